@@ -29,5 +29,9 @@ class StoreError(GittinsError):
     """A table or its folder cannot be read or written."""
 
 
+class UncheckedSliceError(GittinsError):
+    """A lookup needs a slice's checksum first, and its engine may not wait for the disk."""
+
+
 class ServerError(GittinsError):
     """The server could not be reached, or did not give a usable reply."""

@@ -18,6 +18,7 @@ ChoiceT = TypeVar("ChoiceT")
 AllocationT = TypeVar("AllocationT")
 Arms: TypeAlias = Mapping[str, Arm | Mapping[str, Any]]
 
+SOLVER_BUDGET = 1e10
 MAX_BATCH = 1_000_000  # in one HTTP request: states, times values if they have a histogram
 
 

@@ -1,9 +1,14 @@
+import os
+
 import httpx2
 import pytest
 from hypothesis import settings
 
 from gittins_service import Client, Engine, build_table
 from tests.support.processes import running_server
+
+for name in [name for name in os.environ if name.startswith("GITTINS_")]:
+    del os.environ[name]  # a developer's own server settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ from ..results import Allocation, Answer, Choice, TableInfo
 from ..source import Questions
 from ..states import States
 from . import calls
-from .connection import DEFAULT_URL, Connection, Outcome
+from .connection import DEFAULT_URL, Connection, Outcome, Tries
 
 Later: TypeAlias = Coroutine[Any, Any, calls.Result]
 
@@ -18,8 +18,15 @@ Later: TypeAlias = Coroutine[Any, Any, calls.Result]
 class AsyncClient(Questions[Later[Answer], Later[Choice], Later[Allocation]]):
     """`Client` for asyncio: the same methods and arguments, awaited."""
 
-    def __init__(self, url: str = DEFAULT_URL, *, timeout: float = 60.0, retries: int = 3) -> None:
-        self._connection = Connection(url, timeout, retries)
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        timeout: float = 60.0,
+        retries: int | None = None,
+        token: str | None = None,
+    ) -> None:
+        self._connection = Connection(url, timeout, retries, token)
         self._http = httpx2.AsyncClient(**self._connection.options)
 
     async def tables(self) -> list[TableInfo]:
@@ -44,13 +51,10 @@ class AsyncClient(Questions[Later[Answer], Later[Choice], Later[Allocation]]):
         return self._send(calls.allocate(request))
 
     async def _send(self, call: calls.Call[calls.Result]) -> calls.Result:
-        tries = 1
-        while (
-            pause := self._connection.pause_after(outcome := await self._try(call), tries)
-        ) is not None:
+        tries = Tries(self._connection)
+        while (pause := tries.pause_after(outcome := await self._try(call))) is not None:
             await asyncio.sleep(pause)
-            tries += 1
-        return call.read(self._connection.reply(outcome, tries))
+        return call.read(tries.reply(outcome))
 
     async def _try(self, call: calls.Call[calls.Result]) -> Outcome:
         try:

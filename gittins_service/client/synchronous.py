@@ -11,7 +11,7 @@ from ..results import Allocation, Answer, Choice, TableInfo
 from ..source import Source
 from ..states import States
 from . import calls
-from .connection import DEFAULT_URL, Connection, Outcome
+from .connection import DEFAULT_URL, Connection, Outcome, Tries
 
 
 class Client(Source):
@@ -19,11 +19,19 @@ class Client(Source):
 
     Connections are kept alive. `timeout` is the longest wait, in seconds, to connect or for more
     of a reply. A failed request is sent up to `retries` more times, which is harmless: the server
-    keeps no state.
+    keeps no state. By default that is 3, and then for up to 30 seconds if the server is busy, or
+    has answered before and may be restarting. `token` is GITTINS_TOKEN by default.
     """
 
-    def __init__(self, url: str = DEFAULT_URL, *, timeout: float = 60.0, retries: int = 3) -> None:
-        self._connection = Connection(url, timeout, retries)
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        timeout: float = 60.0,
+        retries: int | None = None,
+        token: str | None = None,
+    ) -> None:
+        self._connection = Connection(url, timeout, retries, token)
         self._http = httpx2.Client(**self._connection.options)
 
     def tables(self) -> list[TableInfo]:
@@ -43,10 +51,9 @@ class Client(Source):
 
     def _table_bytes(self, info: TableInfo, start: int) -> Iterator[bytes]:
         """A table's file from `start` on. A broken download is taken up where it broke."""
-        path, tries = f"/v1/tables/{quote(info.name)}/file", 0
+        path, tries = f"/v1/tables/{quote(info.name)}/file", Tries(self._connection)
         while start < info.bytes:
             outcome: Outcome
-            tries += 1
             try:
                 with self._http.stream(
                     "GET", path, headers={"range": f"bytes={start}-{info.bytes - 1}"}
@@ -61,18 +68,15 @@ class Client(Source):
                     outcome.read()
             except httpx2.RequestError as error:
                 outcome = error
-            if (pause := self._connection.pause_after(outcome, tries)) is None:
-                self._connection.reply(outcome, tries)  # raises
+            if (pause := tries.pause_after(outcome)) is None:
+                tries.reply(outcome)  # raises
             time.sleep(pause or 0)
 
     def _send(self, call: calls.Call[calls.Result]) -> calls.Result:
-        tries = 1
-        while (
-            pause := self._connection.pause_after(outcome := self._try(call), tries)
-        ) is not None:
+        tries = Tries(self._connection)
+        while (pause := tries.pause_after(outcome := self._try(call))) is not None:
             time.sleep(pause)
-            tries += 1
-        return call.read(self._connection.reply(outcome, tries))
+        return call.read(tries.reply(outcome))
 
     def _try(self, call: calls.Call[calls.Result]) -> Outcome:
         try:

@@ -11,15 +11,13 @@ from ..game import AllocateRequest, ChooseRequest
 from ..policies import Gittins, KInf, Policy
 from ..results import Allocation, Answer, Choice, TableInfo
 from ..solver.states import LONG_FROM
-from ..source import Source
+from ..source import SOLVER_BUDGET, Source
 from ..states import States
 from ..store.catalogue import Catalogue
 from ..store.exact.table import ExactTable
 from .allocation import allocate_batch
 from .choice import choose_arm
 from .numerics import CompiledNumerics
-
-SOLVER_BUDGET = 1e10
 
 
 class Engine(Source):
@@ -52,10 +50,10 @@ class Engine(Source):
         tables = self._catalogue.exact_tables()
         return next((table.path for table in tables if table.info.name == name), None)
 
-    def with_solver_budget(self, solver_budget: float) -> Self:
-        """An engine on the same open tables, with another limit."""
+    def limited(self, solver_budget: float, checks_slices: bool) -> Self:
+        """An engine on the same open tables, with other limits on what a call may wait for."""
         engine = copy.copy(self)
-        engine._numerics = CompiledNumerics(self._catalogue, solver_budget)
+        engine._numerics = CompiledNumerics(self._catalogue, solver_budget, checks_slices)
         return engine
 
     def warm_up(self) -> None:

@@ -20,9 +20,12 @@ class CompiledNumerics:
     kl_upper = staticmethod(kl_upper)
     k_inf_upper = staticmethod(k_inf_upper)
 
-    def __init__(self, catalogue: Catalogue, solver_budget: float) -> None:
+    def __init__(
+        self, catalogue: Catalogue, solver_budget: float, checks_slices: bool = True
+    ) -> None:
         self._catalogue = catalogue
         self._solver_budget = solver_budget
+        self._checks_slices = checks_slices
 
     def gittins(
         self, alpha: Floats, beta: Floats, remaining: Ints, tolerance: float | None
@@ -41,7 +44,7 @@ class CompiledNumerics:
     def _one(self, alpha: float, beta: float, remaining: int, tolerance: float) -> Answer:
         for table in self._catalogue.tables:
             try:
-                index, bound = table.read_one(alpha, beta, remaining)
+                index, bound = table.read_one(alpha, beta, remaining, self._checks_slices)
             except StoreError as error:
                 self._catalogue.discard(table, error)
                 continue
@@ -58,7 +61,7 @@ class CompiledNumerics:
         waiting = np.arange(len(alpha))
         for table in self._catalogue.tables:
             try:
-                index, bound = table.read_each(alpha, beta, remaining)
+                index, bound = table.read_each(alpha, beta, remaining, self._checks_slices)
             except StoreError as error:
                 self._catalogue.discard(table, error)
                 continue

@@ -1,5 +1,5 @@
-"""The HTTP server: stateless routes over an `Engine`."""
+"""The HTTP server: stateless routes over an `Engine`.
 
-from .app import create_app, serve
-
-__all__ = ["create_app", "serve"]
+A supervisor keeps workers alive. Each worker answers lookups on its event loop, and hands slow work
+to helper processes of its own.
+"""

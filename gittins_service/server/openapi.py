@@ -1,6 +1,6 @@
 """The OpenAPI description. Routes read their own requests, so FastAPI cannot derive it."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from fastapi import FastAPI
 from pydantic import BaseModel, Field, TypeAdapter
@@ -8,20 +8,26 @@ from pydantic.json_schema import models_json_schema
 
 from ..game import AllocateRequest, ChooseRequest
 from ..policies import OPTIONS, POLICIES
-from ..results import SourceName, TableInfo
+from ..results import SourceName, TableInfo, to_json
+from . import examples
 from .problems import MEDIA_TYPE, Problem
 from .requests import STATE, IndexRequest
 
+Replies: TypeAlias = dict[int | str, dict[str, Any]]
+
+_ERRORS: dict[int, dict[str, Any]] = {
+    401: {"description": "The server has a token, and the request lacks it."},
+    404: {"description": "No such table or route."},
+    408: {"description": "The body stopped arriving."},
+    413: {"description": "The body is over the server's limit."},
+    422: {"description": "`field` is refused for `reason`."},
+    503: {
+        "description": "The server has no room for more slow work just now.",
+        "headers": {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}},
+    },
+}
 _INFINITE = "null stands for infinity: the index of an unplayed arm under ucb, ucb2 or moss."
 _REFERENCE = "#/components/schemas/{model}"
-_GITTINS = {"name": "gittins", "horizon": 500, "prior": [1, 1]}
-_ARMS = {"A": {"successes": 3, "failures": 17}, "B": {"successes": 4, "failures": 9, "pending": 2}}
-_BODY_EXAMPLES: dict[type[BaseModel], dict[str, Any]] = {
-    IndexRequest: {"policy": _GITTINS, "t": 10, "successes": [3, 0], "failures": [2, 5]},
-    ChooseRequest: {"policy": _GITTINS, "arms": _ARMS, "seed": 1},
-    AllocateRequest: {"policy": _GITTINS, "arms": _ARMS, "batch": 100, "floor": 0.01},
-}
-_QUERY_EXAMPLE = {"policy": "gittins", "horizon": 500, "t": 10, "successes": 3, "failures": 2}
 
 
 class IndexReply(BaseModel):
@@ -84,14 +90,28 @@ class Health(BaseModel):
     tables: int = Field(description="How many tables are in use.")
 
 
-def errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def errors(*statuses: int) -> Replies:
     content = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model=Problem.__name__)}}}
-    return {status: {"content": content} for status in statuses}
+    return {status: {"content": content, **_ERRORS[status]} for status in statuses}
+
+
+def file_replies(media_type: str) -> Replies:
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    text = {"text/plain": {"schema": {"type": "string"}}}
+    return {
+        200: {"description": "The whole file.", "content": {media_type: binary}},
+        206: {
+            "description": "The ranges asked for.",
+            "content": {media_type: binary, "multipart/byteranges": binary},
+        },
+        400: {"description": "The Range header is malformed.", "content": text},
+        416: {"description": "The range is outside the file.", "content": text},
+    }
 
 
 def json_body(model: type[BaseModel]) -> dict[str, Any]:
     schema = {"$ref": _REFERENCE.format(model=model.__name__)}
-    content = {"application/json": {"schema": schema, "example": _BODY_EXAMPLES[model]}}
+    content = {"application/json": {"schema": schema}}
     return {"requestBody": {"required": True, "content": content}}
 
 
@@ -109,7 +129,7 @@ def index_parameters() -> dict[str, Any]:
 
 
 def _parameter(name: str, schema: object, description: str, required: bool) -> dict[str, Any]:
-    example = {"example": _QUERY_EXAMPLE[name]} if name in _QUERY_EXAMPLE else {}
+    example = {"example": examples.QUERY[name]} if name in examples.QUERY else {}
     return {
         "name": name,
         "in": "path" if name == "policy" else "query",
@@ -121,7 +141,41 @@ def _parameter(name: str, schema: object, description: str, required: bool) -> d
     }
 
 
-def add_request_schemas(app: FastAPI) -> None:
-    models: list[type[BaseModel]] = [*_BODY_EXAMPLES, Problem]
+def complete_document(app: FastAPI, needs_token: bool) -> None:
+    models: list[type[BaseModel]] = [IndexRequest, ChooseRequest, AllocateRequest, Problem]
     _, schemas = models_json_schema([(m, "validation") for m in models], ref_template=_REFERENCE)
-    app.openapi()["components"]["schemas"].update(schemas["$defs"])
+    document = app.openapi()
+    components = document["components"]
+    components["schemas"].update(schemas["$defs"])
+    for schema in components["schemas"].values():
+        _fit_for_generators(schema)
+    for methods in document["paths"].values():
+        for operation in methods.values():
+            _add_examples(operation)
+    components["securitySchemes"] = {
+        "token": {"type": "http", "scheme": "bearer", "description": "The server's GITTINS_TOKEN."}
+    }
+    document["security"] = [{"token": []}, *([] if needs_token else [{}])]
+
+
+def _fit_for_generators(schema: dict[str, Any]) -> None:
+    """They take a field with a default to be always there, and so demand it in a request."""
+    schema["description"] = schema.get("description", "").partition("\n\n>>>")[0]  # no Python
+    for name, field in schema.get("properties", {}).items():
+        default = field.pop("default", None)
+        if "const" in field:  # a policy's name, which only Python can leave out
+            schema["required"] = [name, *schema.get("required", [])]
+        elif default is not None:
+            note = f"{to_json(default).decode()} by default."
+            field["description"] = f"{field.get('description', '')} {note}".lstrip()
+
+
+def _add_examples(operation: dict[str, Any]) -> None:
+    name, replies = operation["operationId"], operation["responses"]
+    for part, example in (
+        (operation.get("requestBody"), examples.BODIES.get(name)),
+        (replies["200"], examples.REPLIES.get(name)),
+        (replies.get("422"), examples.REFUSAL),
+    ):
+        for content in part["content"].values() if part and example else ():
+            content["example"] = example

@@ -10,8 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..errors import InvalidInputError
+from .admission import BusyError
 
 MEDIA_TYPE = "application/problem+json"
+_RETRY_SECONDS = 1
 
 
 class Problem(BaseModel):
@@ -27,7 +29,7 @@ class Problem(BaseModel):
     reason: str | None = Field(None, description="Why the field was refused.")
 
 
-def _problem(
+def problem(
     status: int,
     detail: str,
     headers: Mapping[str, str] | None = None,
@@ -35,30 +37,36 @@ def _problem(
     **members: str,
 ) -> Response:
     title = HTTPStatus(status).phrase
-    problem = Problem(type=type, title=title, status=status, detail=detail, **members)
-    return Response(problem.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+    details = Problem(type=type, title=title, status=status, detail=detail, **members)
+    headers = {"cache-control": "no-store", **(headers or {})}
+    return Response(details.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
 async def _refusal(request: Request, error: InvalidInputError) -> Response:
-    return _problem(
+    return problem(
         422, str(error), None, error.problem_type, field=error.field, reason=error.reason
     )
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
-    return _problem(error.status_code, error.detail, error.headers)
+    return problem(error.status_code, error.detail, error.headers)
+
+
+async def _busy(request: Request, error: BusyError) -> Response:
+    return problem(503, str(error), {"retry-after": str(_RETRY_SECONDS)})
 
 
 async def _disconnect(request: Request, error: ClientDisconnect) -> Response:
-    return _problem(400, "the body ended early")
+    return problem(400, "the client left before its answer")
 
 
 async def _fault(request: Request, error: Exception) -> Response:
-    return _problem(500, "the server failed; its log has the cause")
+    return problem(500, "the server failed; its log has the cause")
 
 
 HANDLERS: dict[int | type[Exception], Callable[[Request, Any], Coroutine[Any, Any, Response]]] = {
     InvalidInputError: _refusal,
+    BusyError: _busy,
     HTTPException: _http_error,
     ClientDisconnect: _disconnect,
     Exception: _fault,

@@ -1,13 +1,13 @@
 """Reading a query string or a JSON body into checked arguments."""
 
+import codecs
 from functools import lru_cache
 from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl
 
 import numpy as np
-from fastapi import HTTPException, Request
+from jiter import from_json
 from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
-from pydantic_core import from_json
 
 from .. import checks
 from ..checks import Ints
@@ -16,7 +16,7 @@ from ..fields import SEED_SCHEMA, Model, integer_schema, state_from_text
 from ..policies import AnyPolicy, Policy, policy_from_text
 from ..source import MAX_BATCH, check_batch
 
-MAX_BODY_BYTES = 48_000_000  # a full batch of the largest counts fits
+MAX_BODY_VALUES = 5 * MAX_BATCH + 2_000  # a full batch, with a list of counts for each state
 
 _COUNT = integer_schema(0)
 _COUNT_LIST = {"type": "array", "items": _COUNT, "maxItems": MAX_BATCH}
@@ -97,22 +97,17 @@ def _policy(name: str, options: tuple[tuple[str, str], ...]) -> Policy:
     return policy_from_text(name, dict(options))
 
 
-async def read_body(request: Request) -> bytes:
-    # Starlette's own limit answers in plain text, and every error here has one shape.
-    chunks, size = [], 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size > MAX_BODY_BYTES:
-            raise HTTPException(413, f"the body is over the limit of {MAX_BODY_BYTES:,} bytes")
-        chunks.append(chunk)
-    return b"".join(chunks)
-
-
 def parse_body(model: type[Model], body: bytes) -> dict[str, Any]:
-    try:
-        fields = from_json(body, allow_inf_nan=True)  # so that a NaN is refused by its field's name
+    # Counted first, as a value of two bytes can take a hundred once it is parsed.
+    if len(body) > MAX_BODY_VALUES and sum(map(body.count, b",[{")) > MAX_BODY_VALUES:
+        reason = (
+            f"has over {MAX_BODY_VALUES:,} values; a request takes at most {MAX_BATCH:,} states"
+        )
+        raise InvalidInputError("body", reason)
+    try:  # NaN is let through, to be refused by its field's name
+        fields = from_json(body.removeprefix(codecs.BOM_UTF8), catch_duplicate_keys=True)
     except ValueError as error:
-        raise InvalidInputError("body", f"is not valid JSON: {error}") from None
+        raise InvalidInputError("body", f"is not valid JSON: {str(error)[:300]}") from None
     if not isinstance(fields, dict):
         checks.refuse(fields, "body", "a JSON object")
     return vars(model(**fields))

@@ -1,108 +1,122 @@
-"""The routes. Lookups run on the event loop, where they are cheapest; longer work runs off it."""
+"""The routes."""
 
 import reprlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
+from typing import Annotated
 
-from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
+from fastapi import FastAPI, HTTPException, Path, Request, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel
 
 from ..engine import Engine
-from ..errors import SolverLimitError
 from ..fields import Model
 from ..game import AllocateRequest, ChooseRequest
-from ..results import TableInfo, to_json
-from . import openapi
-from .requests import IndexRequest, parse_body, parse_index_query, read_body
+from ..results import TableInfo
+from . import examples, openapi, questions
+from .admission import Claim, Places
+from .dispatch import LOOKUP_PATH, Dispatcher
+from .holding import hold
+from .metrics import Metrics
+from .requests import IndexRequest
 
 Route = Callable[[Request], Awaitable[Response]]
+TableName = Annotated[
+    str, Path(description="As the list gives it.", examples=[examples.TABLE_NAME])
+]
 
-# What the loop takes on itself: at most a few milliseconds.
-_LOOP_SOLVER_BUDGET = 1e5
-_LOOP_BODY_BYTES = 2_000
+_TABLE_TYPE = "application/x-hdf5"
+_ASK_AGAIN = {"cache-control": "no-cache"}
 
 
-def add_routes(app: FastAPI, engine: Engine) -> None:
-    on_loop = engine.with_solver_budget(_LOOP_SOLVER_BUDGET)
-
-    async def off_loop(ask: Callable[[Engine], object]) -> Response:
-        return await run_in_threadpool(lambda: _json(ask(engine)))
-
-    async def answer(ask: Callable[[Engine], object], body: bytes = b"") -> Response:
-        if len(body) <= _LOOP_BODY_BYTES:
-            try:
-                return _json(ask(on_loop))
-            except SolverLimitError:
-                pass
-        return await off_loop(ask)
-
+def add_question_routes(app: FastAPI, dispatcher: Dispatcher) -> None:
     @app.get(
-        "/v1/index/{policy}",
+        LOOKUP_PATH,
+        tags=["indices"],
         response_model=openapi.IndexReply,
-        responses=openapi.errors(422),
+        responses=openapi.errors(401, 404, 422, 503),
         openapi_extra=openapi.index_parameters(),
     )
     async def index(request: Request) -> Response:
         """One arm's index under a policy."""
-        arguments = parse_index_query(request.path_params["policy"], request.scope["query_string"])
-        return await answer(lambda source: source.index(**arguments))
+        question = partial(questions.index_one, request.path_params["policy"])
+        return await dispatcher.answer(request, question)
 
     def post(path: str, body: type[Model], reply: type[BaseModel]) -> Callable[[Route], Route]:
-        errors, described = openapi.errors(413, 422), openapi.json_body(body)
-        return app.post(path, response_model=reply, responses=errors, openapi_extra=described)
+        return app.post(
+            path,
+            tags=["indices" if body is IndexRequest else "decisions"],
+            response_model=reply,
+            responses=openapi.errors(401, 408, 413, 422, 503),
+            openapi_extra=openapi.json_body(body),
+        )
 
     @post("/v1/index", IndexRequest, openapi.BatchReply)
     async def index_batch(request: Request) -> Response:
         """The indices of many states under one policy."""
-        body = await read_body(request)
-        return await answer(lambda source: source.index(**parse_body(IndexRequest, body)), body)
+        return await dispatcher.answer(request, questions.index_many)
 
     @post("/v1/choose", ChooseRequest, openapi.ChoiceReply)
     async def choose(request: Request) -> Response:
         """The arm to pull next, given every arm's cumulative counts."""
-        body = await read_body(request)
-        return await answer(lambda source: source.choose(**parse_body(ChooseRequest, body)), body)
+        return await dispatcher.answer(request, questions.choose)
 
     @post("/v1/allocate", AllocateRequest, openapi.AllocationReply)
     async def allocate(request: Request) -> Response:
         """Each arm's share of the next batch, given every arm's cumulative counts."""
-        body = await read_body(request)
-        return await off_loop(lambda source: source.allocate(**parse_body(AllocateRequest, body)))
+        return await dispatcher.answer(request, questions.allocate, slow=True)
 
-    @app.get("/v1/tables")
-    async def tables() -> openapi.TableList:
+
+def add_table_routes(app: FastAPI, engine: Engine, most_downloads: int) -> None:
+    downloads = Places(most_downloads, "downloads")
+    get = partial(app.get, tags=["tables"])
+
+    @get("/v1/tables", responses=openapi.errors(401))
+    async def list_tables(response: Response) -> openapi.TableList:
         """The exact tables in use, in the order in which they are tried."""
+        response.headers.update(_ASK_AGAIN)
         return openapi.TableList(tables=engine.tables())
 
-    @app.get("/v1/tables/{name}", responses=openapi.errors(404, 422))
-    async def table(name: str) -> TableInfo:
+    @get("/v1/tables/{name}", responses=openapi.errors(401, 404, 422))
+    async def table(name: TableName, response: Response) -> TableInfo:
         """One table's metadata."""
+        response.headers.update(_ASK_AGAIN)
         for info in engine.tables():
             if info.name == name:
                 return info
         raise _no_table(name)
 
-    @app.get(
-        "/v1/tables/{name}/file", response_class=FileResponse, responses=openapi.errors(404, 422)
+    @get(
+        "/v1/tables/{name}/file",
+        response_class=FileResponse,
+        responses=openapi.errors(401, 404, 422, 503) | openapi.file_replies(_TABLE_TYPE),
     )
-    def table_file(name: str) -> FileResponse:
+    async def table_file(name: TableName, request: Request) -> FileResponse:
         """One table's HDF5 file. A Range header resumes a download."""
-        if path := engine.table_path(name):
+        if path := engine.table_path(name):  # never a path made from the request
+            hold(request, Claim(downloads)).raise_to(1)
             with suppress(OSError):  # removed since the last look at the folder
-                return FileResponse(path, media_type="application/x-hdf5", stat_result=path.stat())
+                return FileResponse(path, 200, _ASK_AGAIN, _TABLE_TYPE, stat_result=path.stat())
         raise _no_table(name)
 
-    @app.get("/healthz")
-    async def health() -> openapi.Health:
+
+def add_operating_routes(app: FastAPI, engine: Engine, counts: Metrics) -> None:
+    get = partial(app.get, tags=["operation"])
+
+    @get("/healthz", openapi_extra={"security": []})
+    async def health(response: Response) -> openapi.Health:
         """Answers once the tables are open and the kernels are compiled."""
+        response.headers.update(_ASK_AGAIN)
         return openapi.Health(status="ok", tables=len(engine.tables()))
+
+    @get("/metrics", response_class=PlainTextResponse, responses=openapi.errors(401))
+    def metrics() -> Response:
+        """Prometheus metrics, over all the workers."""
+        report = counts.report(len(engine.tables()))
+        return Response(report, 200, _ASK_AGAIN, CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _no_table(name: str) -> HTTPException:
     return HTTPException(404, f"name: no table is called {reprlib.repr(name)}")
-
-
-def _json(result: object) -> Response:
-    return Response(to_json(result), media_type="application/json")

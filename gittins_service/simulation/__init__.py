@@ -26,6 +26,8 @@ __all__ = ["Simulation", "simulate"]
 
 MAX_RUNS = 10**7
 MAX_POINTS = 10_000
+MAX_INDICES = 10**13  # about a day of one core
+_INDICES_A_STEP = 2_000  # what a step costs however few its runs
 
 # Runs are split by the problem alone, so that cores and source change no result. Arrays of this
 # many states stay in cache.
@@ -74,6 +76,12 @@ def simulate(
     if batched := batch is not None or delay > 0:
         _check_batched(labelled.values(), problem, source)
     steps = -(-horizon // step)
+    work = len(labelled) * steps * max(runs * problem.arms, _INDICES_A_STEP)
+    if (work := work * (IMAGINED_RUNS if batched else 1)) > MAX_INDICES:
+        reason = (
+            f"and runs come to the work of {work:.3g} indices, past the limit of {MAX_INDICES:.0e}"
+        )
+        raise InvalidInputError("horizon", reason)
     count = min(checks.count(points, "points", 1, MAX_POINTS), steps)
     curve_at = np.array(
         [min(point * steps // count * step, horizon) for point in range(1, count + 1)]

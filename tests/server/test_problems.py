@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gittins_service.policies import OPTIONS, POLICIES
-from gittins_service.server.requests import MAX_BODY_BYTES
+from gittins_service.server.settings import MAX_BODY_BYTES
 
 STATE = "t=10&successes=3&failures=2"
 POLICY = {"name": "gittins", "horizon": 50}
@@ -94,6 +94,16 @@ def test_bad_bodies(http, path, change, field):
 )
 def test_bodies_that_are_not_json_objects(http, body):
     assert problem(http.post("/v1/choose", content=body))["field"] == "body"
+
+
+def test_a_repeated_key_is_refused(http):
+    body = '{"policy": {"name": "ucb"}, "arms": {"A": {"successes": 1}, "A": {"failures": 1}}}'
+    assert 'duplicate key "A"' in problem(http.post("/v1/choose", content=body))["reason"]
+
+
+def test_a_body_may_start_with_a_byte_order_mark(http):
+    body = json.dumps(BODIES["/v1/choose"]).encode("utf-8-sig")
+    assert http.post("/v1/choose", content=body).json()["arm"] == "A"
 
 
 def test_other_errors_have_the_same_shape(http):

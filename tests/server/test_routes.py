@@ -1,20 +1,10 @@
-import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
 
 import httpx2
 import pytest
 
-from gittins_service import Allocation, Answer, Choice, Client, Gittins, solve_index
-from gittins_service.results import ArmSummary
-from gittins_service.server.openapi import (
-    AllocationReply,
-    ArmReply,
-    BatchReply,
-    ChoiceReply,
-    IndexReply,
-)
+from gittins_service import Client, Gittins, solve_index
 from tests.support.processes import gittins, running_server
 
 
@@ -48,41 +38,6 @@ def test_catalogue_and_health(http):
     ]
     assert http.get(f"/v1/tables/{listed[1]['name']}").json() == listed[1]
     assert http.get("/healthz").json() == {"status": "ok", "tables": 2}
-
-
-def test_openapi_references_resolve(http):
-    response = http.get("/openapi.json")
-    referenced = set(re.findall(r'"#/components/schemas/([^"]+)"', response.text))
-    assert (
-        {"Gittins", "Arm", "Problem"} <= referenced <= {*response.json()["components"]["schemas"]}
-    )
-
-
-def test_openapi_examples_work(http):
-    document = http.get("/openapi.json").json()
-    for path in ("/v1/index", "/v1/choose", "/v1/allocate"):
-        content = document["paths"][path]["post"]["requestBody"]["content"]
-        assert http.post(path, json=content["application/json"]["example"]).status_code == 200
-    parameters = document["paths"]["/v1/index/{policy}"]["get"]["parameters"]
-    query = {each["name"]: each["example"] for each in parameters if "example" in each}
-    assert http.get(f"/v1/index/{query.pop('policy')}", params=query).status_code == 200
-
-
-def test_documented_replies_have_the_answers_fields():
-    names = [field.name for field in fields(Answer)]
-    for reply, result in {
-        ChoiceReply: Choice,
-        AllocationReply: Allocation,
-        ArmReply: ArmSummary,
-    }.items():
-        assert [*reply.model_fields] == [field.name for field in fields(result)]
-    assert [*IndexReply.model_fields] == [*BatchReply.model_fields] == names
-
-
-def test_docs_need_no_other_host(http):
-    assets = re.findall(r'(?:src|href)="([^"]+)"', http.get("/docs").text)
-    assert len(assets) == 3
-    assert all(asset.startswith("/") and http.get(asset).status_code == 200 for asset in assets)
 
 
 def test_it_listens_on_loopback_alone(url):

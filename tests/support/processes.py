@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx2
+import psutil
 
 GITTINS = [sys.executable, "-m", "gittins_service"]
 
@@ -30,18 +31,42 @@ def wait_until(condition, seconds=90):
         time.sleep(0.02)
 
 
+class Server(str):
+    """A running server's URL, with its `process` and what it has logged."""
+
+    def log(self):
+        return os.pread(self.log_file.fileno(), 10**8, 0).decode()
+
+    def workers(self):
+        return _spawned_by(psutil.Process(self.process.pid))
+
+    def helpers(self):
+        return [helper for worker in self.workers() for helper in _spawned_by(worker)]
+
+
+def _spawned_by(parent):
+    spawned = []
+    for child in parent.children():
+        with suppress(psutil.NoSuchProcess):
+            spawned += [child] if "spawn_main" in " ".join(child.cmdline()) else []
+    return spawned
+
+
 @contextmanager
-def running_server(tables, *options, port=None, command=GITTINS):
-    """`gittins serve` on a loopback port. Gives its URL."""
+def running_server(tables, *options, port=None, command=GITTINS, env=None):
+    """`gittins serve` on a loopback port."""
     port = port or free_port()
-    url = f"http://127.0.0.1:{port}"
-    environment = os.environ | {"GITTINS_TABLES": str(tables)}
-    with tempfile.TemporaryFile("w+") as log, httpx2.Client() as http:
+    url = Server(f"http://127.0.0.1:{port}")
+    environment = os.environ | {"GITTINS_TABLES": str(tables), **(env or {})}
+    with tempfile.TemporaryFile("a+") as log, httpx2.Client() as http:
         arguments = [*command, "serve", "--port", str(port), *options]
-        process = subprocess.Popen(arguments, env=environment, stderr=log)
+        process = subprocess.Popen(
+            arguments, env=environment, stdout=log, stderr=log, process_group=0
+        )
+        url.process, url.log_file = process, log
 
         def ready():
-            assert process.poll() is None, (log.seek(0), log.read())
+            assert process.poll() is None, url.log()
             try:
                 return http.get(f"{url}/healthz").is_success
             except httpx2.TransportError:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...checks import FloatArray, IntArray
+from ...errors import UncheckedSliceError
 from ...results import TableInfo
 from ..format import FORMAT_VERSION, Contents, TableFile
 from .layout import read_each, read_one, states_up_to
@@ -70,21 +71,23 @@ class ExactTable:
         )
         self._verified = np.zeros(file.contents.slices, dtype=np.bool_)
 
-    def read_one(self, alpha: float, beta: float, remaining: int) -> tuple[float, float]:
+    def read_one(
+        self, alpha: float, beta: float, remaining: int, checks_slices: bool = True
+    ) -> tuple[float, float]:
         """A state's index, NaN if the table does not hold it, and the index's error bound."""
         (a, b), values = self.info.prior, self._file.values
         while (index := read_one(values, self._verified, a, b, alpha, beta, remaining)) < 0:
-            self._verify([int(-index)])
+            self._verify([int(-index)], checks_slices)
         return index, self.info.tolerance
 
     def read_each(
-        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray
+        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, checks_slices: bool = True
     ) -> tuple[FloatArray, float]:
         """As `read_one`, for flat arrays."""
         (a, b), values = self.info.prior, self._file.values
         index = np.empty(len(alpha))
         while not read_each(values, self._verified, a, b, alpha, beta, remaining, index):
-            self._verify(np.unique(-index[index < 0]).astype(int).tolist())
+            self._verify(np.unique(-index[index < 0]).astype(int).tolist(), checks_slices)
         return index, self.info.tolerance
 
     def verify(self) -> None:
@@ -99,6 +102,8 @@ class ExactTable:
             values, verified, 1.0, 1.0, np.ones(1), np.ones(1), np.ones(1, np.int64), np.ones(1)
         )
 
-    def _verify(self, sizes: list[int]) -> None:
+    def _verify(self, sizes: list[int], checks_slices: bool = True) -> None:
+        if not checks_slices:
+            raise UncheckedSliceError
         self._file.verify(sizes)
         self._verified[np.array(sizes) - 1] = True

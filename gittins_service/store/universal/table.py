@@ -61,12 +61,14 @@ class UniversalTable:
         self._bonuses = file.values.reshape(file.contents.shape).copy()
         self._intervals, self._stencils = prepare_axes([*file.contents.attributes().values()])
 
-    def read_one(self, alpha: float, beta: float, remaining: int) -> tuple[float, float]:
+    def read_one(
+        self, alpha: float, beta: float, remaining: int, checks_slices: bool = True
+    ) -> tuple[float, float]:
         """A state's index, NaN if the table does not hold it, and the index's error bound."""
         return read_one(self._bonuses, self._intervals, self._stencils, alpha, beta, remaining)
 
     def read_each(
-        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray
+        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, checks_slices: bool = True
     ) -> tuple[FloatArray, FloatArray]:
         """As `read_one`, for flat arrays."""
         index, bound = np.empty(len(alpha)), np.empty(len(alpha))

@@ -1,0 +1,131 @@
+"""Where each question is answered: on the event loop if it is quick, else by a helper process."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ..engine import Engine
+from ..errors import GittinsError, SolverLimitError, UncheckedSliceError
+from . import questions
+from .admission import Claim, Places
+from .helpers import Helpers
+from .holding import hold
+from .metrics import Metrics
+from .questions import Question, Reply
+from .settings import Settings
+
+LOOKUP_PATH = "/v1/index/{policy}"
+_LOOKUP_PREFIX = LOOKUP_PATH.partition("{")[0]
+
+# What the loop takes on itself: a millisecond at once, and a few when its turn comes.
+_LOOP_SOLVER_BUDGET = 1e5
+_AT_ONCE_BYTES = 1_000
+_LOOP_BYTES = 8_000
+
+_BYTES_A_PLACE = 4_000_000
+_CHUNK_BYTES = 256 * 1024
+_JSON = b"content-type", b"application/json"
+
+
+class Dispatcher:
+    def __init__(self, engine: Engine, settings: Settings, metrics: Metrics) -> None:
+        budget = min(_LOOP_SOLVER_BUDGET, settings.solver_budget)
+        self._quick = engine.limited(budget, checks_slices=False)
+        self._checking = engine.limited(budget, checks_slices=True)
+        self._settings, self._metrics = settings, metrics
+        self._turn = asyncio.Lock()
+        self._places = Places(settings.helpers + settings.queue, "slow work")
+        self.helpers = Helpers(settings)
+        audience = "private" if settings.token else "public"
+        cached = f"{audience}, max-age={settings.cache_seconds}" if settings.cache_seconds else ""
+        self._caching = {True: (cached or "no-store").encode(), False: b"no-store"}
+
+    def with_shortcut(self, app: ASGIApp) -> ASGIApp:
+        """Answer plain lookups before FastAPI, which costs more than they do.
+
+        Whatever is refused or slow goes on to the route, which asks the same question again.
+        """
+
+        async def shortcut(scope: Scope, receive: Receive, send: Send) -> None:
+            path, query = scope.get("path", ""), scope.get("query_string", b"")
+            reply = None
+            is_lookup = path.startswith(_LOOKUP_PREFIX) and scope["method"] == "GET"
+            if is_lookup and len(query) <= _AT_ONCE_BYTES:
+                with suppress(GittinsError):
+                    reply = questions.index_one(path[len(_LOOKUP_PREFIX) :], self._quick, query)
+            if reply is None:
+                return await app(scope, receive, send)
+            scope["route_path"] = LOOKUP_PATH
+            await send({"type": "http.response.start", "status": 200, "headers": self._sent(reply)})
+            return await send({"type": "http.response.body", "body": reply.body})
+
+        return shortcut
+
+    async def answer(self, request: Request, question: Question, slow: bool = False) -> Response:
+        claim = hold(request, Claim(self._places))
+        if request.method == "GET":
+            chunks = [request.scope["query_string"]]
+        else:
+            chunks = await self._read(request, claim)
+        reply = None
+        if not slow and sum(map(len, chunks)) <= _LOOP_BYTES:
+            with suppress(SolverLimitError):
+                reply = await self._answer_here(question, b"".join(chunks))
+        if reply is None:
+            claim.raise_to(1)
+            async with self.helpers.idle_one() as helper:
+                if await request.is_disconnected():
+                    raise ClientDisconnect
+                reply = await self.helpers.ask(helper, question, chunks)
+        body = reply.body
+        response = Response(body) if len(body) <= _CHUNK_BYTES else StreamingResponse(_chunks(body))
+        response.raw_headers = self._sent(reply)
+        return response
+
+    async def _answer_here(self, question: Question, payload: bytes) -> Reply:
+        try:
+            if len(payload) <= _AT_ONCE_BYTES:
+                return question(self._quick, payload)
+            async with self._turn:
+                await asyncio.sleep(0)  # lookups that are waiting go first
+                return question(self._quick, payload)
+        except UncheckedSliceError:  # once for each slice, and it may wait for the disk
+            return await asyncio.to_thread(partial(question, self._checking, payload))
+
+    async def _read(self, request: Request, claim: Claim) -> list[bytes]:
+        """Refuses a body by its declared length if it has one, and else as it arrives."""
+        chunks, size, stream = [], 0, request.stream()
+        declared = int(request.headers.get("content-length", 0))
+        while True:
+            if (expected := max(size, declared)) > (limit := self._settings.max_body_bytes):
+                raise HTTPException(413, f"body: is over the limit of {limit:,} bytes")
+            if expected > _LOOP_BYTES:
+                claim.raise_to(1 + expected // _BYTES_A_PLACE)
+            try:
+                async with asyncio.timeout(self._settings.stall_seconds):
+                    chunks.append(await anext(stream))
+            except StopAsyncIteration:
+                return chunks
+            except TimeoutError:
+                raise HTTPException(
+                    408, "body: stopped arriving", {"connection": "close"}
+                ) from None
+            size += len(chunks[-1])
+
+    def _sent(self, reply: Reply) -> list[tuple[bytes, bytes]]:
+        """Count a reply's indices, and give its headers."""
+        self._metrics.count_answers(reply.sources)
+        length = b"content-length", b"%d" % len(reply.body)
+        return [_JSON, length, (b"cache-control", self._caching[reply.cacheable])]
+
+
+async def _chunks(body: bytes) -> AsyncIterator[bytes]:
+    for start in range(0, len(body), _CHUNK_BYTES):
+        yield body[start : start + _CHUNK_BYTES]
+        await asyncio.sleep(0)

@@ -1,0 +1,121 @@
+"""Processes that do a worker's slow work.
+
+Threads would not do: parsing a large body holds the GIL for longer than a lookup may wait.
+"""
+
+import asyncio
+import logging.config
+import multiprocessing
+import os
+import signal
+import traceback
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from multiprocessing.connection import Connection
+
+from ..errors import InvalidInputError
+from .admission import BusyError
+from .logs import log_config
+from .process import log, ready_engine, when_parent_ends
+from .questions import Question, Reply
+from .settings import Settings
+
+_NICENESS = 15  # lookups get a core as soon as they want one
+_LONGEST_WAIT = 10  # seconds in the queue
+
+
+class Helper:
+    """One process, asked one question at a time. It is started anew if it has died."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would hold the clients' sockets
+        self._pipe, theirs = context.Pipe()
+        with theirs:
+            self._process = context.Process(target=_help, args=[self._settings, theirs])
+            self._process.start()
+        self._pipe.recv()  # ready
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def ask(self, question: Question, chunks: list[bytes]) -> Reply:
+        try:
+            if not self._process.is_alive():
+                self.start()
+            self._pipe.send(question)
+            self._pipe.send_bytes(b"".join(chunks))  # pickling would copy it under the GIL
+            outcome: Reply | Exception = self._pipe.recv()
+            if isinstance(outcome, Reply):
+                return outcome._replace(body=self._pipe.recv_bytes())
+        except (EOFError, OSError):
+            self.stop()
+            log.error("Helper [%d] ended with status %s", self._process.pid, self._process.exitcode)
+            raise BusyError("the process that was working on this request ended") from None
+        raise outcome
+
+
+class Helpers:
+    def __init__(self, settings: Settings) -> None:
+        self._all = [Helper(settings) for _ in range(settings.helpers)]
+        self._idle = asyncio.LifoQueue[Helper]()  # the last one used has the warmest caches
+        self._threads = ThreadPoolExecutor(settings.helpers)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        try:
+            [*self._threads.map(Helper.start, self._all)]
+            for helper in self._all:
+                self._idle.put_nowait(helper)
+            yield
+        finally:
+            for helper in self._all:
+                helper.stop()
+
+    @asynccontextmanager
+    async def idle_one(self) -> AsyncIterator[Helper]:
+        try:
+            async with asyncio.timeout(_LONGEST_WAIT):
+                helper = await self._idle.get()
+        except TimeoutError:
+            raise BusyError(f"no helper process came free in {_LONGEST_WAIT} seconds") from None
+        try:
+            yield helper
+        finally:
+            self._idle.put_nowait(helper)
+
+    async def ask(self, helper: Helper, question: Question, chunks: list[bytes]) -> Reply:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, helper.ask, question, chunks)
+
+
+def _help(settings: Settings, pipe: Connection) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):  # sent to a whole group, which should drain first
+        signal.signal(stop, signal.SIG_IGN)
+    when_parent_ends(partial(os._exit, 0))
+    logging.config.dictConfig(log_config(settings))
+    engine = ready_engine(settings)
+    os.nice(_NICENESS)
+    with suppress(EOFError, ConnectionError):
+        pipe.send(None)
+        while True:
+            _answer(pipe, partial(pipe.recv(), engine, pipe.recv_bytes()))
+
+
+def _answer(pipe: Connection, work: "partial[Reply]") -> None:
+    try:
+        reply = work()
+    except InvalidInputError as refusal:
+        pipe.send(refusal)
+    except MemoryError:
+        pipe.send(BusyError("the server is short of memory"))
+    except Exception:
+        pipe.send(RuntimeError(traceback.format_exc()))  # for the worker's log
+    else:
+        pipe.send(reply._replace(body=b""))
+        pipe.send_bytes(reply.body)

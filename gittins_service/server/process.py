@@ -1,0 +1,46 @@
+"""What workers and helpers both do: keep an engine ready, and end with their parent."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable
+
+from ..engine import Engine
+from ..errors import StoreError
+from .settings import Settings
+
+_REFRESH_SECONDS = 1
+
+log = logging.getLogger("gittins_service")
+
+
+def ready_engine(settings: Settings) -> Engine:
+    """With its kernels compiled, and following the table folder."""
+    engine = Engine(settings.tables, solver_budget=settings.solver_budget)
+    engine.warm_up()
+    threading.Thread(target=_follow_the_folder, args=[engine], daemon=True).start()
+    return engine
+
+
+def _follow_the_folder(engine: Engine) -> None:
+    fault = None
+    while True:
+        time.sleep(_REFRESH_SECONDS)
+        try:
+            engine.refresh()
+            fault = None
+        except StoreError as error:  # the folder may come back; the open tables still serve
+            if fault != (fault := str(error)):
+                log.warning(fault)
+
+
+def when_parent_ends(stop: Callable[[], object]) -> None:
+    """An orphan would otherwise keep the port, or its memory, for ever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            stop()
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,114 @@
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from gittins_service import Bandit, Client, Engine, Gittins
+from gittins_service.policies import POLICIES
+from tests.support.processes import free_port, running_server, wait_until
+
+ONE_HELPER = {"GITTINS_HELPERS": "1"}
+
+
+def solve_slowly(client):
+    return client.index(Gittins(horizon=10**6), 0, 0, 0, tolerance=1e-9)
+
+
+def is_working(process):
+    return process.cpu_percent(0.05) > 0
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, processes))
+
+
+@pytest.mark.parametrize(
+    ("send", "stop"),
+    [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM), (os.killpg, signal.SIGINT)],
+)
+def test_a_stop_finishes_the_requests_under_way(tables, send, stop):
+    with (
+        running_server(tables, env=ONE_HELPER) as url,
+        Client(url, retries=0) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        family, (helper,) = url.workers() + url.helpers(), url.helpers()
+        slow = pool.submit(solve_slowly, client)
+        wait_until(lambda: is_working(helper))
+        helper.suspend()  # so that the request is surely under way when the stop arrives
+        send(url.process.pid, stop)
+        wait_until(lambda: "Waiting for connections to close" in url.log())
+        helper.resume()
+        assert slow.result().source == "solver"
+        assert url.process.wait(30) == 0
+        assert have_ended(family)
+        assert "Traceback" not in url.log()
+
+
+def test_killed_workers_and_helpers_are_replaced(tables):
+    with running_server(tables, env=ONE_HELPER) as url, Client(url) as client:
+        (worker,), orphans = url.workers(), url.helpers()
+        before = client.tables()
+        worker.kill()
+        assert client.tables() == before
+        wait_until(lambda: have_ended(orphans))
+        (helper,) = url.helpers()
+        with ThreadPoolExecutor() as pool:
+            slow = pool.submit(solve_slowly, client)
+            wait_until(lambda: is_working(helper))
+            helper.kill()
+            assert slow.result().source == "solver"
+        assert f"Helper [{helper.pid}] ended" in url.log()
+
+
+def test_a_bandit_plays_on_through_a_crash_and_a_restart(tables):
+    def play(source, at_half_time=lambda: None):
+        bandit = Bandit(Gittins(horizon=200), ["A", "B", "C"], source, seed=3)
+        for t in range(200):
+            if t == 100:
+                at_half_time()
+            arm = bandit.choose()
+            bandit.update(arm, (t * 7 + ord(arm)) % 3 == 0)
+        return bandit.arms
+
+    port = free_port()
+    with running_server(tables, port=port, env=ONE_HELPER) as url, Client(url) as client:
+        family = url.workers() + url.helpers()
+
+        def crash():
+            url.process.kill()
+            wait_until(lambda: have_ended(family))
+
+        with ThreadPoolExecutor() as pool:
+            game = pool.submit(play, client, crash)
+            wait_until(lambda: have_ended(family))
+            with running_server(tables, port=port, env=ONE_HELPER):
+                assert game.result() == play(Engine(tables))
+
+
+def test_no_kernel_is_compiled_or_loaded_once_it_is_ready(tables):
+    report = {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
+    with running_server(tables, env=ONE_HELPER | report) as url, Client(url) as client:
+        assert (before := url.log().count("[cache]")) > 0
+        arms = {"A": {"successes": 3, "pending": 1}, "B": {"failures": 2}}
+        for kind in POLICIES.values():
+            for policy in (kind(horizon=400).for_arms(2), kind(horizon=10**6).for_arms(2)):
+                for successes in (3, [3, 4], [3] * 9000):
+                    client.index(policy, 10, successes, 2)
+                    if not policy.bernoulli_only:
+                        client.index(policy, 10, successes, 2, values=[0.5, 0.7], counts=[1, 1])
+                client.choose(policy, arms)
+                if not policy.has_memory:
+                    client.allocate(policy, arms, 100)
+        for horizon, tolerance in ((50, 1e-9), (5000, 1e-9), (10**6, 2e-4)):
+            for successes in (3, [3, 4]):
+                client.index(Gittins(horizon=horizon), 10, successes, 2, tolerance)
+        assert url.log().count("[cache]") == before

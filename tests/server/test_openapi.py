@@ -1,0 +1,79 @@
+import os
+import re
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from gittins_service import Allocation, Answer, Choice
+from gittins_service.results import ArmSummary
+from gittins_service.server import examples
+from gittins_service.server.openapi import (
+    AllocationReply,
+    ArmReply,
+    BatchReply,
+    ChoiceReply,
+    IndexReply,
+)
+
+ROOT = Path(__file__).parents[2]
+TOOLS = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def test_openapi_references_resolve(http):
+    response = http.get("/openapi.json")
+    referenced = set(re.findall(r'"#/components/schemas/([^"]+)"', response.text))
+    assert (
+        {"Gittins", "Arm", "Problem"} <= referenced <= {*response.json()["components"]["schemas"]}
+    )
+
+
+def flattened(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {k: v for key, part in parts for k, v in flattened(part, f"{path}/{key}").items()}
+
+
+def test_the_examples_are_what_the_server_says(http):
+    checked = 0
+    for path, methods in http.get("/openapi.json").json()["paths"].items():
+        ((method, operation),) = methods.items()
+        assert operation["description"]
+        if not (content := operation["responses"]["200"]["content"].get("application/json")):
+            continue
+        query = {p["name"]: p["example"] for p in operation.get("parameters", []) if "example" in p}
+        path = path.format(policy=query.pop("policy", None), name=examples.TABLE_NAME)
+        body = examples.BODIES.get(operation["operationId"])
+        reply = flattened(http.request(method, path, params=query, json=body).json())
+        shown = flattened(content["example"])
+        shown = {k: v for k, v in shown.items() if not k.endswith(("checksum", "/tables"))}
+        assert {key: reply[key] for key in shown} == pytest.approx(shown, abs=0.01)
+        checked += 1
+    assert checked == len(examples.REPLIES)
+
+
+def test_schemathesis_finds_no_fault(url, tmp_path):
+    command = [ROOT / "scripts/fuzz", url, "--seed", "1", "--max-examples", "25"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=TOOLS)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"Tested: +9\b", result.stdout)
+
+
+def test_documented_replies_have_the_answers_fields():
+    names = [field.name for field in fields(Answer)]
+    for reply, result in {
+        ChoiceReply: Choice,
+        AllocationReply: Allocation,
+        ArmReply: ArmSummary,
+    }.items():
+        assert [*reply.model_fields] == [field.name for field in fields(result)]
+    assert [*IndexReply.model_fields] == [*BatchReply.model_fields] == names
+
+
+def test_docs_need_no_other_host(http):
+    assets = re.findall(r'(?:src|href)="([^"]+)"', http.get("/docs").text)
+    assert len(assets) == 3
+    assert all(asset.startswith("/") and http.get(asset).status_code == 200 for asset in assets)
