@@ -1,5 +1,6 @@
 """The base of every validated model, and the field types that they share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any
@@ -18,6 +19,10 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def __init__(self, /, **fields: Any) -> None:
+        # First, as it may be a misspelling; and alone, as pydantic would list a million of them.
+        for name in fields:
+            if name not in self.__pydantic_fields__:
+                raise InvalidInputError(name[:_LONGEST_FIELD], "is not a known field")
         try:
             super().__init__(**fields)
         except ValidationError as error:
@@ -25,16 +30,17 @@ class Model(BaseModel):
 
 
 def first_refusal(errors: Sequence[Mapping[str, Any]]) -> InvalidInputError:
-    """One of pydantic's errors as ours. An unknown field comes first: it may be a misspelling."""
-    error = min(errors, key=lambda error: error["type"] != "extra_forbidden")
+    """The first of pydantic's errors, as ours."""
+    error = errors[0]
     path = [str(part) for part in error["loc"] if part != "[key]"]
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, InvalidInputError):
         path += [cause.field] if cause.field else []
         reason = cause.reason
+    elif error["type"] == "missing":
+        reason = "is required"
     else:
-        known = {"extra_forbidden": "is not a known field", "missing": "is required"}
-        reason = known.get(error["type"], error["msg"].replace("Input should", "must"))
+        reason = re.sub(r"^\w+ should", "must", error["msg"])
     return InvalidInputError(".".join(path)[:_LONGEST_FIELD], reason)
 
 

@@ -1,9 +1,10 @@
 """A game as its caller holds it: a policy, and named arms with their counts."""
 
 import math
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import Field, StrictStr, model_validator
+from pydantic import BeforeValidator, Field, StrictStr, model_validator
 
 from . import checks
 from .errors import InvalidInputError
@@ -18,6 +19,17 @@ MAX_NAME_LENGTH = 256
 _Name = Annotated[StrictStr, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 _Share = Annotated[float, *real_field(0, 1)]
 _ONE_FOR_EACH_VALUE = Field(max_length=MAX_VALUES, fail_fast=True)
+
+
+def _at_most(arms: int) -> tuple[Any, BeforeValidator]:
+    """pydantic alone would check every arm before it counts them."""
+
+    def check(named: object) -> object:
+        if isinstance(named, Mapping) and len(named) > arms:
+            raise InvalidInputError("", f"must have at most {arms:,} arms, not {len(named):,}")
+        return named
+
+    return Field(max_length=arms), BeforeValidator(check)
 
 
 class Arm(Model):
@@ -50,7 +62,7 @@ class Game(Model):
     """A policy and its arms."""
 
     policy: AnyPolicy
-    arms: Annotated[dict[_Name, Arm], Field(min_length=1, max_length=MAX_ARMS)]
+    arms: Annotated[dict[_Name, Arm], Field(min_length=1), *_at_most(MAX_ARMS)]
     seed: Annotated[
         Seed | None,
         Field(description="Picks among ties and random draws."),
@@ -84,7 +96,8 @@ class Game(Model):
 class RememberedGame(Game):
     memory: Annotated[
         dict[_Name, Count] | None,
-        Field(max_length=MAX_ARMS, description="For dmed and ucb2: the last reply's `memory`."),
+        Field(description="For dmed and ucb2: the last reply's `memory`."),
+        *_at_most(MAX_ARMS),
     ] = None
 
     @model_validator(mode="after")
@@ -117,7 +130,7 @@ class ChooseRequest(_GameAtRound, RememberedGame):
 class AllocateRequest(_GameAtRound):
     """How should the next batch be shared among the arms?"""
 
-    arms: Annotated[dict[_Name, Arm], Field(min_length=1, max_length=MAX_ALLOCATED_ARMS)]
+    arms: Annotated[dict[_Name, Arm], Field(min_length=1), *_at_most(MAX_ALLOCATED_ARMS)]
     batch: Annotated[Horizon, Field(description="Pulls in the next batch.")]
     floor: Annotated[_Share, Field(description="The least share of every arm.")] = 0.0
     control: Annotated[_Name | None, Field(description="The arm that `control_share` is for.")] = (

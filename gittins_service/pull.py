@@ -10,7 +10,8 @@ from .errors import ServerError, StoreError
 from .progress import progress_bar
 from .results import TableInfo
 from .store.draft import check_room, locked, replace_durably
-from .store.exact.table import SUFFIX, ExactContents, ExactTable
+from .store.exact.table import ExactContents, ExactTable
+from .store.folder import SUFFIX
 from .store.format import sound_contents
 
 

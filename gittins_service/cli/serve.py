@@ -16,7 +16,10 @@ def serve(
     """Answer index lookups over HTTP. GITTINS_* variables set these options, and more."""
     from ..server.settings import read_settings
     from ..server.supervisor import serve
+    from ..store.folder import table_files
 
+    if folder := table_folder(tables):
+        table_files(folder)  # refuse a bad folder here, once, and not in every worker
     options = {"host": host, "port": port, "workers": workers}
     given = {name: value for name, value in options.items() if value is not None}
-    serve(read_settings(tables=table_folder(tables), **given))
+    serve(read_settings(tables=folder, **given))

@@ -41,8 +41,8 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check every checksum, and sampled states against fresh solves. Exits with 1 on a fault."""
-    from ..store.catalogue import table_files
     from ..store.exact.inspection import verify_table
+    from ..store.folder import table_files
 
     faults: dict[str, str | None] = {}
     for path in _chosen(names, {path.stem: path for path in table_files(tables)}):
@@ -83,9 +83,9 @@ def export(
     tables: Tables = DEFAULT_TABLES,
 ) -> None:
     """Print a table as CSV, with the columns t, successes, failures and index."""
-    from ..store.catalogue import table_files
     from ..store.exact.inspection import export_table
     from ..store.exact.table import ExactTable
+    from ..store.folder import table_files
 
     paths = {path.stem: path for path in table_files(tables)}
     path, *others = _chosen([name] if name else None, paths)

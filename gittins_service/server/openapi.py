@@ -159,9 +159,11 @@ def complete_document(app: FastAPI, needs_token: bool) -> None:
 
 
 def _fit_for_generators(schema: dict[str, Any]) -> None:
-    """They take a field with a default to be always there, and so demand it in a request."""
     schema["description"] = schema.get("description", "").partition("\n\n>>>")[0]  # no Python
     for name, field in schema.get("properties", {}).items():
+        if pair := field.pop("prefixItems", None):  # few tools read this keyword
+            field["items"] = pair[0]
+        # Tools take a field with a default to be always there, and so demand it in a request.
         default = field.pop("default", None)
         if "const" in field:  # a policy's name, which only Python can leave out
             schema["required"] = [name, *schema.get("required", [])]

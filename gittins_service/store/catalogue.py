@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from ..errors import StoreError
-from .exact.table import SUFFIX, ExactTable
+from .exact.table import ExactTable
+from .folder import table_files
 from .universal.table import SHIPPED, UniversalTable, shipped_table
 
 Table: TypeAlias = ExactTable | UniversalTable
@@ -68,17 +69,6 @@ class Catalogue:
         exact = [table for opened in self._exact.values() for table in opened]
         exact.sort(key=lambda table: (table.info.tolerance, -table.info.horizon))
         self.tables = (*exact, *self._universal)
-
-
-def folder_entries(directory: Path) -> list[Path]:
-    try:
-        return sorted(directory.iterdir())
-    except OSError as error:
-        raise StoreError(f"cannot read the table folder {directory}: {error.strerror}") from None
-
-
-def table_files(directory: Path) -> list[Path]:
-    return [path for path in folder_entries(directory) if path.suffix == SUFFIX]
 
 
 def _opened(path: Path, open_table: Callable[[], Opened]) -> list[Opened]:

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InvalidInputError, StoreError
-from .catalogue import folder_entries
 from .exact.build import ExactJob
 from .exact.table import ExactContents
+from .folder import folder_entries
 from .format import Contents, TableFile
 from .job import Donor, Job
 from .universal.build import UniversalJob

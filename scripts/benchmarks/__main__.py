@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gittins_service import build_table
 
-from . import lookups, service, simulation, solver
+from . import load, lookups, service, simulation, solver
 
 
 def _with_tables(part: Callable[[Path], None]) -> None:
@@ -28,16 +28,23 @@ PARTS: dict[str, Callable[[], None]] = {
     "start-up": partial(_with_tables, service.start_up),
 }
 
+# These print tables of their own, and run only by name. The soak needs wrk.
+LOAD_PARTS = {
+    part.__name__: partial(_with_tables, part) for part in (load.saturation, load.growth, load.soak)
+}
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "scripts/bench", description="Time each feature and its baseline."
     )
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="all by default")
+    parts = {**PARTS, **LOAD_PARTS}
+    parser.add_argument("--only", nargs="+", choices=parts, default=PARTS, help="the parts to run")
     chosen = parser.parse_args().only
-    print("| Work | Time | Baseline | Its time | Speed ratio |\n|---|--:|---|--:|--:|")
+    if PARTS.keys() & chosen:
+        print("| Work | Time | Baseline | Its time | Speed ratio |\n|---|--:|---|--:|--:|")
     for name in chosen:
-        PARTS[name]()
+        parts[name]()
 
 
 if __name__ == "__main__":  # Dask's workers import this file again

@@ -3,9 +3,7 @@
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -15,31 +13,17 @@ from scipy.special import betaincinv
 from gittins_service import Client
 
 from .lookups import GITTINS, HORIZON, decision_seconds
+from .servers import GITTINS_COMMAND, gittins_server, running
 from .timing import report, seconds, table_states
 
 _CONNECTIONS = 16
-_GITTINS = ["-m", "gittins_service"]
 
 
-@contextmanager
-def _server(*arguments: str) -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    command = [sys.executable, *arguments, "--port", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        try:
-            while not _is_listening(port):
-                if process.poll() is not None:
-                    sys.exit(f"{command} did not start")
-                time.sleep(0.1)
-            yield port
-        finally:
-            process.terminate()
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def lookup_paths(count: int) -> list[str]:
+    return [
+        f"/v1/index/gittins?horizon={HORIZON}&t={t}&successes={successes}&failures={failures}"
+        for t, successes, failures in zip(*table_states(HORIZON, count), strict=True)
+    ]
 
 
 def _request_seconds(port: int, paths: list[str]) -> float:
@@ -70,18 +54,15 @@ def _request_seconds(port: int, paths: list[str]) -> float:
 
 
 def http(tables: Path) -> None:
-    paths = [
-        f"/v1/index/gittins?horizon={HORIZON}&t={t}&successes={successes}&failures={failures}"
-        for t, successes, failures in zip(*table_states(HORIZON, 5000), strict=True)
-    ]
-    with _server("-m", "uvicorn", "benchmarks.baselines:plain_app", "--no-access-log") as port:
-        plain_route = _request_seconds(port, paths)
-        with httpx2.Client(base_url=f"http://127.0.0.1:{port}") as plain:
+    paths = lookup_paths(5000)
+    with running("-m", "uvicorn", "benchmarks.baselines:plain_app", "--no-access-log") as server:
+        plain_route = _request_seconds(server.port, paths)
+        with httpx2.Client(base_url=server.url) as plain:
             plain_call = seconds(partial(plain.get, paths[0]))
-    with _server(*_GITTINS, "serve", "--tables", str(tables)) as port:
-        taken = _request_seconds(port, paths)
+    with gittins_server(tables) as server:
+        taken = _request_seconds(server.port, paths)
         report("`GET /v1/index/gittins`, one worker", taken, "constant FastAPI route", plain_route)
-        with Client(f"http://127.0.0.1:{port}") as client:
+        with Client(server.url) as client:
             taken = seconds(partial(client.index, GITTINS, 10, 3, 2))
             report("`Client`, one state", taken, "httpx2 to that route", plain_call)
             taken = decision_seconds(client)
@@ -99,9 +80,9 @@ def start_up(tables: Path) -> None:
 
     light = python("-c", "import numpy; from pydantic import BaseModel")
     name = "importing numpy, pydantic"
-    report("`gittins --help`", python(*_GITTINS, "--help"), name, light)
+    report("`gittins --help`", python(*GITTINS_COMMAND, "--help"), name, light)
     client = python("-c", "from gittins_service import Bandit, Client, Gittins")
     report("Importing the client", client, name, light)
     state = [f"--horizon={HORIZON}", "--t=10", "--successes=3", "--failures=2"]
-    taken = python(*_GITTINS, "index", "gittins", *state, f"--tables={tables}")
+    taken = python(*GITTINS_COMMAND, "index", "gittins", *state, f"--tables={tables}")
     report("`gittins index gittins`", taken, "importing numba", python("-c", "import numba"))

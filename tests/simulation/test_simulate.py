@@ -194,3 +194,9 @@ def test_the_papers_figure_1(engine):
         for label, each in result.policies.items():
             paper = [published[means[0], label][t] for t in each.curve.t]
             assert each.curve.regret == pytest.approx(paper, abs=0.5)  # its noise is about 0.2
+
+
+@pytest.mark.parametrize(("horizon", "runs"), [(10**12, 1), (10**7, 10**7)])
+def test_work_past_the_limit_is_refused(horizon, runs):
+    with pytest.raises(InvalidInputError, match=r"^horizon: .* past the limit of 1e\+13"):
+        simulate([UCB()], means=[0.1, 0.2], horizon=horizon, runs=runs)

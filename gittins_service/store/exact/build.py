@@ -14,10 +14,11 @@ from ... import checks
 from ...errors import InvalidInputError, StoreError
 from ...solver.slices import MIN_TABLE_TOLERANCE, solve_slices
 from ...threads import thread_count
+from ..folder import SUFFIX
 from ..format import TableFile
 from ..job import Donor, Job
 from .layout import states_up_to
-from .table import SUFFIX, ExactContents
+from .table import ExactContents
 
 TOLERANCE = 1e-6
 _SAMPLE_SLICE = 300  # large enough that its time per state is a long table's

@@ -13,8 +13,6 @@ from ...results import TableInfo
 from ..format import FORMAT_VERSION, Contents, TableFile
 from .layout import read_each, read_one, states_up_to
 
-SUFFIX = ".h5"
-
 
 @dataclass(frozen=True)
 class ExactContents(Contents):
