@@ -15,8 +15,8 @@ USER 10001
 WORKDIR /home/gittins
 VOLUME /tables
 EXPOSE 8000
-HEALTHCHECK --interval=15s --timeout=5s --start-period=30s \
-    CMD ["python3", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=15s --timeout=5s --start-period=90s \
+    CMD ["python3", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', os.getenv('GITTINS_PORT', 8000)); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["gittins"]
 # Loopback inside a container reaches no one; `docker run -p` decides who can connect.
 CMD ["serve", "--host", "0.0.0.0"]

@@ -18,6 +18,7 @@ from ..source import MAX_BATCH, check_batch
 
 MAX_BODY_VALUES = 5 * MAX_BATCH + 2_000  # a full batch, with a list of counts for each state
 
+_LISTS = ("prior", "values", "counts")
 _COUNT = integer_schema(0)
 _COUNT_LIST = {"type": "array", "items": _COUNT, "maxItems": MAX_BATCH}
 _REWARD = {"type": "number", "minimum": 0, "maximum": 1}
@@ -85,9 +86,10 @@ def parse_index_query(policy: str, query: bytes) -> dict[str, Any]:
     """The arguments of `Engine.index`. Any field that is not about the state is the policy's."""
     fields: dict[str, str] = {}
     for name, text in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
-        if name in fields:
-            raise InvalidInputError(name, "is given more than once")
-        fields[name] = text
+        if name in fields and (name not in _LISTS or "," in text):
+            raise InvalidInputError(name[:300], "is given more than once")
+        # Generated clients tend to send a list by repeating its name.
+        fields[name] = f"{fields[name]},{text}" if name in fields else text
     state = state_from_text({name: fields.pop(name) for name in STATE if name in fields})
     return {"policy": _policy(policy, tuple(fields.items())), "t": None, **state}
 

@@ -29,7 +29,7 @@ PARTS: dict[str, Callable[[], None]] = {
 }
 
 # These print tables of their own, and run only by name. The soak needs wrk.
-LOAD_PARTS = {
+LOAD_PARTS: dict[str, Callable[[], None]] = {
     part.__name__: partial(_with_tables, part) for part in (load.saturation, load.growth, load.soak)
 }
 

@@ -19,6 +19,12 @@ def test_single_lookup(http):
     }
 
 
+def test_a_list_in_a_query_may_repeat_its_name(http):
+    lookup = "/v1/index/gittins?horizon=500&t=10&successes=3&failures=2"
+    assert http.get(f"{lookup}&prior=2&prior=5").json() == http.get(f"{lookup}&prior=2,5").json()
+    assert http.get(f"{lookup}&prior=2,5&prior=1").json()["field"] == "prior"
+
+
 def test_a_body_is_json_whatever_curl_calls_it(http):
     body = '{"policy": {"name": "kl-ucb"}, "t": 1e2, "successes": [0, 5.0], "failures": [10, 5]}'
     form = {"content-type": "application/x-www-form-urlencoded"}
