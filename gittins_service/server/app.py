@@ -12,6 +12,7 @@ from ..errors import StoreError
 from . import routes
 from .access import guarded
 from .dispatch import Dispatcher
+from .explorer import add_explorer
 from .holding import holding
 from .metrics import Metrics
 from .openapi import complete_document
@@ -43,6 +44,7 @@ def create_app(settings: Settings) -> ASGIApp:
     routes.add_question_routes(api, dispatcher)
     routes.add_table_routes(api, engine, settings.downloads)
     routes.add_operating_routes(api, engine, metrics)
+    add_explorer(api)
     complete_document(api, needs_token=settings.token is not None)
     app = dispatcher.with_shortcut(holding(api, settings.stall_seconds))
     return metrics.observing(guarded(app, settings), settings.access_log)

@@ -4,8 +4,10 @@ import json
 import os
 import re
 import subprocess
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager
 
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -13,7 +15,8 @@ from gittins_service import KLUCB, BayesUCB, Gittins
 from tests.support.browser import running_chromium, settle
 from tests.support.processes import running_server
 
-TOKEN = "open-sesame"
+TOKEN = "open-sesame-0123456789"
+QUEUE = 4
 EXAMPLE_POLICY = Gittins(horizon=100_000, prior=(2, 60))
 EXAMPLE_ARMS = {
     "Control": {"successes": 60, "failures": 1940},
@@ -45,7 +48,7 @@ def visit(browser):
 
     def note_console(message):
         # Chromium logs every reply that is not a success, the expected refusals included.
-        if message.type == "error" and not re.search("status of (401|422)", message.text):
+        if message.type == "error" and not re.search("status of (401|422|503)", message.text):
             faults.append(message.text)
 
     def visit(url, prepare=lambda page: None, **options):
@@ -69,6 +72,33 @@ def visit(browser):
 @pytest.fixture
 def page(visit, url):
     return visit(url)
+
+
+@pytest.fixture(scope="module")
+def guarded(tables):
+    """A server that wants a token, and has little room for slow work."""
+    settings = {"GITTINS_TOKEN": TOKEN, "GITTINS_HELPERS": "1", "GITTINS_QUEUE": str(QUEUE)}
+    with running_server(tables, env=settings) as url:
+        yield url
+
+
+@contextmanager
+def saturated(server):
+    """Holds the helper still, and sends one more slow request than there is room for."""
+    (helper,) = server.helpers()
+    body = {"policy": {"name": "thompson"}, "arms": EXAMPLE_ARMS, "batch": 1}
+    headers = {"authorization": f"Bearer {TOKEN}"}
+    with (
+        httpx2.Client(base_url=server, headers=headers, timeout=60) as http,
+        ThreadPoolExecutor(QUEUE + 2) as pool,
+    ):
+        helper.suspend()
+        try:
+            sent = [pool.submit(http.post, "/v1/allocate", json=body) for _ in range(QUEUE + 2)]
+            assert next(as_completed(sent)).result().status_code == 503
+            yield
+        finally:
+            helper.resume()
 
 
 def enter(page, fields):
@@ -360,33 +390,52 @@ def test_behind_a_path_prefix(visit, url):
     expect(page.locator("#allocate-command pre")).to_contain_text(f"{url}/bandits/v1/allocate")
 
 
-def test_token(visit, tables, engine, tmp_path):
-    with running_server(tables, env={"GITTINS_TOKEN": TOKEN}) as url:
-        asked = []
-        page = visit(url, lambda page: page.on("request", lambda each: asked.append(each.url)))
-        expect(page.locator("#token[type=password]")).to_be_focused()
-        expect(page.locator(".error, .result:visible")).to_have_count(0)
-        for wrong, message in [("wrong", "refused"), ("按钮", "ASCII")]:
-            page.fill("#token", wrong)
-            press(page, "Enter")
-            settle(page)
-            assert message in error_beside(page, "token")
-
-        page.fill("#token", TOKEN)
+def test_token(visit, guarded, engine, tmp_path):
+    asked = []
+    page = visit(guarded, lambda page: page.on("request", lambda each: asked.append(each.url)))
+    expect(page.locator("#token[type=password]")).to_be_focused()
+    expect(page.locator(".error, .result:visible")).to_have_count(0)
+    for wrong, message in [("wrong", "refused"), ("按钮", "ASCII")]:
+        page.fill("#token", wrong)
         press(page, "Enter")
         settle(page)
-        expect(page.locator("#sign-in")).to_be_hidden()
-        page.reload()
-        settle(page)
-        expect(page.locator(".result:visible")).to_have_count(4)
+        assert message in error_beside(page, "token")
 
-        allocation = json.loads(run_copied(page, "allocate", tmp_path, GITTINS_TOKEN=TOKEN))
-        assert shown_weights(page) == pytest.approx(allocation["weights"], abs=5.1e-4)
-        smallest = min(engine.tables(), key=lambda table: table.bytes).name
-        page.get_by_role("button", name=f"Get with curl: {smallest}").click()
-        run_copied(page, "download", tmp_path, GITTINS_TOKEN=TOKEN)
-        saved = tmp_path / f"{smallest}.h5"
-        assert saved.read_bytes() == engine.table_path(smallest).read_bytes()
+    page.fill("#token", TOKEN)
+    press(page, "Enter")
+    settle(page)
+    expect(page.locator("#sign-in")).to_be_hidden()
+    page.reload()
+    settle(page)
+    expect(page.locator(".result:visible")).to_have_count(4)
 
-        assert TOKEN not in " ".join([page.content(), *asked])
-        assert page.context.storage_state() == {"cookies": [], "origins": []}
+    allocation = json.loads(run_copied(page, "allocate", tmp_path, GITTINS_TOKEN=TOKEN))
+    assert shown_weights(page) == pytest.approx(allocation["weights"], abs=5.1e-4)
+    smallest = min(engine.tables(), key=lambda table: table.bytes).name
+    page.get_by_role("button", name=f"Get with curl: {smallest}").click()
+    run_copied(page, "download", tmp_path, GITTINS_TOKEN=TOKEN)
+    saved = tmp_path / f"{smallest}.h5"
+    assert saved.read_bytes() == engine.table_path(smallest).read_bytes()
+
+    assert TOKEN not in " ".join([page.content(), *asked])
+    assert page.context.storage_state() == {"cookies": [], "origins": []}
+
+
+def test_a_busy_server_is_asked_again(visit, guarded):
+    page = visit(guarded)
+    page.fill("#token", TOKEN)
+    press(page, "Enter")
+    settle(page)
+    replies = []
+    page.on("response", lambda reply: "allocate" in reply.url and replies.append(reply.status))
+
+    with saturated(guarded):
+        enter(page, {"batch": "100"})
+        expect(page.locator("#arms .message")).to_contain_text("The server has no room")
+        expect(page.locator("#arms .result")).to_be_hidden()
+        assert replies == [503] * 4
+        with page.expect_response("**/v1/allocate"):
+            page.get_by_role("button", name="Try again").click()
+    settle(page)
+    assert (replies[4], replies[-1]) == (503, 200)
+    expect(page.locator("#arms .result")).to_be_visible()

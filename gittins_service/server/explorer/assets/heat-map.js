@@ -53,12 +53,13 @@ export function startHeatMap({ onPick }) {
       };
     },
 
-    show({ counts, answer, cells }, { t }) {
+    show({ counts, answer, cells }, { game, t }) {
+      const ending = t === game.horizon - 1 ? " The last round has no bonus." : "";
       chart.show((width, height) => picture(counts, cells, width, height));
       const extent =
         counts.length > t ? "Every state" : "A sample of states, ever sparser as the counts grow,";
       section.querySelector(".note").textContent =
-        `${extent} at t = ${format.whole(t)}.\nIndices ${format.provenance(answer)}.`;
+        `${extent} at t = ${format.whole(t)}.\nIndices ${format.provenance(answer)}.${ending}`;
     },
   });
 }
@@ -134,8 +135,9 @@ function picture(counts, cells, width, height) {
 /** Round counts, each with its place among the sampled ones, which may lie between two cells. */
 function countTicks(counts, wanted) {
   const last = counts.at(-1);
-  const marks =
-    last < 100 ? ticks(0, last, wanted, 1) : [0, ...range(13).map((power) => 10 ** power)];
+  const factors = last < 5000 ? [1, 2, 5] : [1];
+  const byDecade = range(13).flatMap((power) => factors.map((factor) => factor * 10 ** power));
+  const marks = last < 100 ? ticks(0, last, wanted, 1) : [0, ...byDecade];
   const kept = [];
   for (const count of marks.filter((mark) => mark <= last)) {
     const above = counts.findIndex((sampled) => sampled >= count);

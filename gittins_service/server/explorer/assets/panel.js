@@ -40,7 +40,8 @@ export function livePanel(section, { watch = [], read = () => null, ask, show })
 
   function report(error, form) {
     const input = form.inputAt(error.field);
-    if (input) return refuse(new Map([[input, sentence(`this ${error.reason}`)]]));
+    if (input)
+      return refuse(new Map([[input, sentence(error.reason.replace(/^is /, "this is "))]]));
     const retry = html("button", { type: "button" }, "Try again");
     retry.addEventListener("click", () => refresh());
     finish("failed", sentence(error.message), retry);
