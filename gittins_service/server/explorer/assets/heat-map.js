@@ -56,8 +56,7 @@ export function startHeatMap({ onPick }) {
     show({ counts, answer, cells }, { game, t }) {
       const ending = t === game.horizon - 1 ? " The last round has no bonus." : "";
       chart.show((width, height) => picture(counts, cells, width, height));
-      const extent =
-        counts.length > t ? "Every state" : "A sample of states, ever sparser as the counts grow,";
+      const extent = counts.length > t ? "Every state" : "States sampled at widening steps,";
       section.querySelector(".note").textContent =
         `${extent} at t = ${format.whole(t)}.\nIndices ${format.provenance(answer)}.${ending}`;
     },
