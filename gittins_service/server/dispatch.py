@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -14,6 +14,7 @@ from ..engine import Engine
 from ..errors import GittinsError, SolverLimitError, UncheckedSliceError
 from . import questions
 from .admission import Claim, Places
+from .bodies import BodyReader
 from .helpers import Helpers
 from .holding import hold
 from .metrics import Metrics
@@ -28,7 +29,6 @@ _LOOP_SOLVER_BUDGET = 1e5
 _AT_ONCE_BYTES = 1_000
 _LOOP_BYTES = 8_000
 
-_BYTES_A_PLACE = 4_000_000
 _CHUNK_BYTES = 256 * 1024
 _JSON = b"content-type", b"application/json"
 
@@ -38,8 +38,9 @@ class Dispatcher:
         budget = min(_LOOP_SOLVER_BUDGET, settings.solver_budget)
         self._quick = engine.limited(budget, checks_slices=False)
         self._checking = engine.limited(budget, checks_slices=True)
-        self._settings, self._metrics = settings, metrics
+        self._metrics = metrics
         self._turn = asyncio.Lock()
+        self._bodies = BodyReader(settings, free_bytes=_LOOP_BYTES)
         self._places = Places(settings.helpers + settings.queue, "slow work")
         self.helpers = Helpers(settings)
         audience = "private" if settings.token else "public"
@@ -72,7 +73,7 @@ class Dispatcher:
         if request.method == "GET":
             chunks = [request.scope["query_string"]]
         else:
-            chunks = await self._read(request, claim)
+            chunks = await self._bodies.read(request, claim)
         reply = None
         if not slow and sum(map(len, chunks)) <= _LOOP_BYTES:
             with suppress(SolverLimitError):
@@ -97,26 +98,6 @@ class Dispatcher:
                 return question(self._quick, payload)
         except UncheckedSliceError:  # once for each slice, and it may wait for the disk
             return await asyncio.to_thread(partial(question, self._checking, payload))
-
-    async def _read(self, request: Request, claim: Claim) -> list[bytes]:
-        """Refuses a body by its declared length if it has one, and else as it arrives."""
-        chunks, size, stream = [], 0, request.stream()
-        declared = int(request.headers.get("content-length", 0))
-        while True:
-            if (expected := max(size, declared)) > (limit := self._settings.max_body_bytes):
-                raise HTTPException(413, f"body: is over the limit of {limit:,} bytes")
-            if expected > _LOOP_BYTES:
-                claim.raise_to(1 + expected // _BYTES_A_PLACE)
-            try:
-                async with asyncio.timeout(self._settings.stall_seconds):
-                    chunks.append(await anext(stream))
-            except StopAsyncIteration:
-                return chunks
-            except TimeoutError:
-                raise HTTPException(
-                    408, "body: stopped arriving", {"connection": "close"}
-                ) from None
-            size += len(chunks[-1])
 
     def _sent(self, reply: Reply) -> list[tuple[bytes, bytes]]:
         """Count a reply's indices, and give its headers."""

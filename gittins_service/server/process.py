@@ -1,5 +1,6 @@
 """What workers and helpers both do: keep an engine ready, and end with their parent."""
 
+import gc
 import logging
 import multiprocessing
 import threading
@@ -19,6 +20,7 @@ def ready_engine(settings: Settings) -> Engine:
     """With its kernels compiled, and following the table folder."""
     engine = Engine(settings.tables, solver_budget=settings.solver_budget)
     engine.warm_up()
+    gc.freeze()  # or each full collection walks all of numba, and stalls lookups for 80 ms
     threading.Thread(target=_follow_the_folder, args=[engine], daemon=True).start()
     return engine
 

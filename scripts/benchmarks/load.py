@@ -1,5 +1,6 @@
 """The server under load: lookups beside slow work, requests ten times as large, and a soak."""
 
+import gc
 import http.client
 import multiprocessing
 import re
@@ -24,6 +25,7 @@ from .service import lookup_paths
 from .timing import duration, generator, seconds, table_states
 
 _FLOODERS = 24
+_LOOKERS = 8
 _SECONDS = 10
 _LOOKUPS_A_SECOND = 500
 _LONG = {"name": "gittins", "horizon": 10**8}
@@ -85,15 +87,21 @@ def _flood(port: int, requests: list[Request], until: float) -> Counter[int]:
 
 def _lookup_delays(port: int) -> list[float]:
     """From when each was due, so that a stall counts against every lookup that it holds up."""
-    paths, delays = lookup_paths(_SECONDS * _LOOKUPS_A_SECOND), []
-    with _link(port) as link:
-        start = time.perf_counter()
-        for number, path in enumerate(paths):
-            due = start + number / _LOOKUPS_A_SECOND
-            time.sleep(max(due - time.perf_counter(), 0))
-            if _send(link, Request(path)) != 200:
-                sys.exit("a lookup failed")
-            delays.append(time.perf_counter() - due)
+    paths, delays = lookup_paths(_SECONDS * _LOOKUPS_A_SECOND), list[float]()
+
+    def look_up(first: int) -> None:
+        with _link(port) as link:
+            for number in range(first, len(paths), _LOOKERS):
+                due = start + number / _LOOKUPS_A_SECOND
+                time.sleep(max(due - time.perf_counter(), 0))
+                if _send(link, Request(paths[number])) != 200:
+                    sys.exit("a lookup failed")
+                delays.append(time.perf_counter() - due)
+
+    gc.freeze()  # a full collection in this process would pass for the server's delay
+    start = time.perf_counter()
+    with ThreadPoolExecutor(_LOOKERS) as pool:
+        [*pool.map(look_up, range(_LOOKERS))]
     return delays
 
 

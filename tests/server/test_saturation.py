@@ -71,8 +71,11 @@ def test_a_download_that_is_not_read_gives_up_its_place(small):
 
 
 def test_a_body_that_stops_arriving_gives_up_its_places(small):
-    with started(small, "POST /v1/index HTTP/1.1\r\ncontent-length: 9000000") as upload:
+    head = "POST /v1/index HTTP/1.1\r\ncontent-length: 9000000"
+    with started(small, head) as upload:
         assert httpx2.post(f"{small}/v1/index", json=BATCH).status_code == 503
+        with started(small, f"{head}\r\nexpect: 100-continue") as polite:
+            assert polite.recv(12) == b"HTTP/1.1 503"
         assert upload.recv(12) == b"HTTP/1.1 408"
     assert httpx2.post(f"{small}/v1/index", json=BATCH).status_code == 200
 
