@@ -29,7 +29,6 @@ _LOOP_SOLVER_BUDGET = 1e5
 _AT_ONCE_BYTES = 1_000
 _LOOP_BYTES = 8_000
 
-_CHUNK_BYTES = 256 * 1024
 _JSON = b"content-type", b"application/json"
 
 
@@ -63,7 +62,8 @@ class Dispatcher:
             if reply is None:
                 return await app(scope, receive, send)
             scope["route_path"] = LOOKUP_PATH
-            await send({"type": "http.response.start", "status": 200, "headers": self._sent(reply)})
+            headers = self._sent(reply, len(reply.body))
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
             return await send({"type": "http.response.body", "body": reply.body})
 
         return shortcut
@@ -74,20 +74,15 @@ class Dispatcher:
             chunks = [request.scope["query_string"]]
         else:
             chunks = await self._bodies.read(request, claim)
-        reply = None
         if not slow and sum(map(len, chunks)) <= _LOOP_BYTES:
             with suppress(SolverLimitError):
                 reply = await self._answer_here(question, b"".join(chunks))
-        if reply is None:
-            claim.raise_to(1)
-            async with self.helpers.idle_one() as helper:
-                if await request.is_disconnected():
-                    raise ClientDisconnect
-                reply = await self.helpers.ask(helper, question, chunks)
-        body = reply.body
-        response = Response(body) if len(body) <= _CHUNK_BYTES else StreamingResponse(_chunks(body))
-        response.raw_headers = self._sent(reply)
-        return response
+                return self._response(reply, [reply.body])
+        claim.raise_to(1)
+        async with self.helpers.idle_one() as helper:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            return self._response(*await self.helpers.ask(helper, question, chunks))
 
     async def _answer_here(self, question: Question, payload: bytes) -> Reply:
         try:
@@ -99,14 +94,19 @@ class Dispatcher:
         except UncheckedSliceError:  # once for each slice, and it may wait for the disk
             return await asyncio.to_thread(partial(question, self._checking, payload))
 
-    def _sent(self, reply: Reply) -> list[tuple[bytes, bytes]]:
+    def _response(self, reply: Reply, chunks: list[bytes]) -> Response:
+        response = Response(chunks[0]) if len(chunks) == 1 else StreamingResponse(_in_turn(chunks))
+        response.raw_headers = self._sent(reply, sum(map(len, chunks)))
+        return response
+
+    def _sent(self, reply: Reply, size: int) -> list[tuple[bytes, bytes]]:
         """Count a reply's indices, and give its headers."""
         self._metrics.count_answers(reply.sources)
-        length = b"content-length", b"%d" % len(reply.body)
-        return [_JSON, length, (b"cache-control", self._caching[reply.cacheable])]
+        caching = b"cache-control", self._caching[reply.cacheable]
+        return [_JSON, (b"content-length", b"%d" % size), caching]
 
 
-async def _chunks(body: bytes) -> AsyncIterator[bytes]:
-    for start in range(0, len(body), _CHUNK_BYTES):
-        yield body[start : start + _CHUNK_BYTES]
+async def _in_turn(chunks: list[bytes]) -> AsyncIterator[bytes]:
+    for chunk in chunks:
+        yield chunk
         await asyncio.sleep(0)

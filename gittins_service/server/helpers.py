@@ -14,7 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from typing import Any, TypeAlias
 
+from ..engine import Engine
 from ..errors import InvalidInputError
 from .admission import BusyError
 from .logs import log_config
@@ -24,6 +26,9 @@ from .settings import Settings
 
 _NICENESS = 15  # lookups get a core as soon as they want one
 _LONGEST_WAIT = 10  # seconds in the queue
+_CHUNK_BYTES = 256 * 1024
+
+ReplyInChunks: TypeAlias = tuple[Reply, list[bytes]]
 
 
 class Helper:
@@ -44,15 +49,14 @@ class Helper:
         self._process.kill()
         self._process.join()
 
-    def ask(self, question: Question, chunks: list[bytes]) -> Reply:
+    def ask(self, question: Question, chunks: list[bytes]) -> ReplyInChunks:
         try:
             if not self._process.is_alive():
                 self.start()
-            self._pipe.send(question)
-            self._pipe.send_bytes(b"".join(chunks))  # pickling would copy it under the GIL
-            outcome: Reply | Exception = self._pipe.recv()
+            _send(self._pipe, question, chunks)
+            outcome, chunks = _receive(self._pipe)
             if isinstance(outcome, Reply):
-                return outcome._replace(body=self._pipe.recv_bytes())
+                return outcome, chunks
         except (EOFError, OSError):
             self.stop()
             log.error("Helper [%d] ended with status %s", self._process.pid, self._process.exitcode)
@@ -89,7 +93,7 @@ class Helpers:
         finally:
             self._idle.put_nowait(helper)
 
-    async def ask(self, helper: Helper, question: Question, chunks: list[bytes]) -> Reply:
+    async def ask(self, helper: Helper, question: Question, chunks: list[bytes]) -> ReplyInChunks:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, helper.ask, question, chunks)
 
@@ -104,18 +108,31 @@ def _help(settings: Settings, pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         pipe.send(None)
         while True:
-            _answer(pipe, partial(pipe.recv(), engine, pipe.recv_bytes()))
+            _send(pipe, *_answer(engine, *_receive(pipe)))
 
 
-def _answer(pipe: Connection, work: "partial[Reply]") -> None:
+def _answer(
+    engine: Engine, question: Question, chunks: list[bytes]
+) -> tuple[Reply | Exception, list[bytes]]:
     try:
-        reply = work()
+        reply = question(engine, b"".join(chunks))
     except InvalidInputError as refusal:
-        pipe.send(refusal)
+        return refusal, []
     except MemoryError:
-        pipe.send(BusyError("the server is short of memory"))
+        return BusyError("the server is short of memory"), []
     except Exception:
-        pipe.send(RuntimeError(traceback.format_exc()))  # for the worker's log
-    else:
-        pipe.send(reply._replace(body=b""))
-        pipe.send_bytes(reply.body)
+        return RuntimeError(traceback.format_exc()), []  # for the worker's log
+    starts = range(0, len(reply.body), _CHUNK_BYTES)
+    return reply._replace(body=b""), [reply.body[at : at + _CHUNK_BYTES] for at in starts]
+
+
+def _send(pipe: Connection, head: object, chunks: list[bytes]) -> None:
+    """A worker never has a large body in one piece: filling that much memory holds the GIL."""
+    pipe.send((head, len(chunks)))
+    for chunk in chunks:
+        pipe.send_bytes(chunk)
+
+
+def _receive(pipe: Connection) -> tuple[Any, list[bytes]]:
+    head, count = pipe.recv()
+    return head, [pipe.recv_bytes() for _ in range(count)]
