@@ -25,5 +25,12 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A step of a kernel, which is compiled only into its callers."""
+    return cast(
+        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
+
+
 # An unsigned index has no wrap-around test, which would stop a loop from being vectorised.
 unsigned: Callable[[int], int] = numba.uint64

@@ -1,22 +1,28 @@
-"""Backward passes over a whole slice, vectorised across a block of prices.
+"""A backward pass over a whole slice, for a block of rising prices at once.
 
-Where a state's gap changes sign inside a block, convexity brackets its index: the chord across
-the change bounds it from above, and the neighbouring chords from below.
+U is kept in two parts. `ends` is U at the block's first and last price, in float64. `sag` is how
+far U lies under the chord between them, with a lane for each price. It is so small that float32
+will do. Both are linear in the next level's wherever the player plays on at every price, which is
+all but the few rows whose index lies in the block.
 
-`worth` holds LANES values a row, one for each price, and is updated in place from the bottom up.
-`brackets` holds a lower and an upper bound for each state, level after level.
+For such a row, convexity brackets the index: the chord across the gap's change of sign bounds it
+from above, and the neighbouring chords from below.
+
+The GPU compiles these same functions, with its own `lanes` operations, `shared_out` and
+`narrow`.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from numpy import bool_, float32
+from numpy import bool_, float64
 from numpy.typing import NDArray
 
 from ..checks import FloatArray, IntArray
-from ..jit import kernel, unsigned
+from ..jit import inlined, kernel, unsigned
+from .lanes import count_above, lane, least, like, load, load_pair, most, store, store_pair, width
 
-LANES = 64  # the band of a block then fits the first-level cache
+NOTES = 32
 
 
 class Slice(NamedTuple):
@@ -27,143 +33,194 @@ class Slice(NamedTuple):
     rounding: float  # what float64 arithmetic can move a bound by
 
 
-@kernel
-def _play(worth: FloatArray, row: int, lane: int, mean: float) -> float:
-    failure = unsigned(row * LANES) + unsigned(lane)
-    return float(mean * worth[failure + unsigned(LANES)] + (1 - mean) * worth[failure])
+class Blocks(NamedTuple):
+    """Lane j of block i has the price `ends[i, 0] + shares[i, j] (ends[i, 1] - ends[i, 0])`."""
+
+    ends: FloatArray
+    shares: FloatArray  # rising from 0 to 1, in the lanes' own precision
+    last_levels: IntArray
+    drift: float  # the lanes' rounding at each pull, as a share of the middle lane's largest sag
 
 
-@kernel
-def _set_retired(worth: FloatArray, row: int, prices: FloatArray, rounds: int, mean: float) -> None:
-    for lane in range(unsigned(LANES)):
-        worth[unsigned(row * LANES) + lane] = rounds * (prices[lane] - mean)
+class Brackets(NamedTuple):
+    """For each state, level after level: a lower and an upper bound, and whether to narrow them."""
+
+    bounds: FloatArray
+    wanted: NDArray[bool_]
 
 
-@kernel
-def _set_played(worth: FloatArray, row: int, mean: float) -> None:
-    for lane in range(unsigned(LANES)):
-        worth[unsigned(row * LANES) + lane] = _play(worth, row, lane, mean)
+class Band(NamedTuple):
+    """A pass's memory: size + 3 rows, and NOTES rows whose gaps are yet to be bracketed."""
+
+    ends: FloatArray
+    sag: FloatArray
+    gaps: FloatArray
+    notes: IntArray  # each such row's state, and at how many prices it plays
 
 
-@kernel
-def _set_best(
-    worth: FloatArray, row: int, prices: FloatArray, rounds: int, mean: float, gaps: FloatArray
-) -> int:
-    """Take the better of playing and retiring. Returns at how many prices playing wins."""
-    playing = 0
-    for lane in range(unsigned(LANES)):
-        play, retire = _play(worth, row, lane, mean), rounds * (prices[lane] - mean)
-        worth[unsigned(row * LANES) + lane] = max(play, retire)
-        gaps[lane] = play - retire
-        playing += play > retire
-    return playing
+@inlined
+def shared_out(count: int) -> range:
+    """This thread's share of some tasks."""
+    return range(unsigned(count))
 
 
-@kernel
-def _chord_root(prices: FloatArray, gaps: FloatArray, left: int) -> float:
-    step = prices[left + 1] - prices[left]
-    fall = max(gaps[left] - gaps[left + 1], step)  # the slope is at most -1, rounding aside
-    return float(prices[left] + gaps[left] * step / fall) if fall > 0 else float(prices[left])
+@inlined
+def narrow(bounds: FloatArray, state: int, lower: float, upper: float) -> None:
+    bounds[state, 0], bounds[state, 1] = max(bounds[state, 0], lower), min(bounds[state, 1], upper)
 
 
-@kernel
-def _bracket(prices: FloatArray, gaps: FloatArray, right: int) -> tuple[float, float]:
-    """Bounds on the root that lies between lanes `right - 1` and `right`."""
-    left = right - 1
-    lower = prices[left]
-    shortest = (prices[right] - prices[left]) / 8  # extending a shorter chord magnifies rounding
-    if left > 0 and prices[left] - prices[left - 1] > shortest:
-        lower = max(lower, _chord_root(prices, gaps, left - 1))
-    if right < LANES - 1 and prices[right + 1] - prices[right] > shortest:
-        lower = max(lower, _chord_root(prices, gaps, right))
-    return lower, _chord_root(prices, gaps, left)
+@inlined
+def _load(band: Band, row: int) -> tuple[Any, Any]:
+    return load_pair(band.ends, row), load(band.sag, row)
 
 
-@kernel
-def _sweep_block(
-    triangle: Slice,
-    prices: FloatArray,
-    last_level: int,
-    settled: float,
-    brackets: FloatArray,
-    worth: FloatArray,
-    gaps: FloatArray,
+@inlined
+def _store(band: Band, row: int, worth: tuple[Any, Any]) -> None:
+    store_pair(band.ends, row, worth[0])
+    store(band.sag, row, worth[1])
+
+
+@inlined
+def _play(failure: tuple[Any, Any], success: tuple[Any, Any], mean: float) -> tuple[Any, Any]:
+    return (
+        failure[0] + mean * (success[0] - failure[0]),
+        failure[1] + like(failure[1], mean) * (success[1] - failure[1]),
+    )
+
+
+@inlined
+def _play_rows(band: Band, first: int, last: int, a: float, scale: float) -> None:
+    for row in range(first, last + 1):
+        _store(band, row, _play(_load(band, row), _load(band, row + 1), (a + row) * scale))
+
+
+@inlined
+def _play_rows_twice(
+    band: Band, first: int, last: int, a: float, scale: float, scale_before: float
 ) -> None:
-    a, b, size, negligible, rounding = triangle
-    top, weight = prices[LANES - 1], a + b + (size - 1)
-    low = min(max(math.floor(prices[0] * weight - a), 0), size)
-    high = min(max(math.ceil(top * weight - a), -1), size)
-    worth[low * LANES : (high + 1) * LANES] = 0.0
-    for level in range(size - 1, last_level - 1, -1):
+    """Two levels for one trip through memory. Row `first` has had the earlier one already."""
+    failure, old, alpha = _load(band, first), _load(band, first + 1), a + first
+    for row in range(first, last + 1):
+        above, mean = _load(band, row + 2), alpha * scale
+        alpha += 1
+        success = _play(old, above, alpha * scale_before)
+        _store(band, row, _play(failure, success, mean))
+        failure, old = success, above
+
+
+@inlined
+def _bracket(
+    gaps: FloatArray, shares: FloatArray, playing: int, span: float, blur: float
+) -> tuple[float, float]:
+    """Bounds on the root of `gaps`, from the block's first price. `playing` of them are positive.
+
+    Each gap is exact at some price within `blur` of its lane's.
+    """
+    last = len(gaps) - 1
+    right = min(max(playing, 1), last)
+    i0, i1 = unsigned(max(right - 2, 0)), unsigned(right - 1)
+    i2, i3 = unsigned(right), unsigned(min(right + 1, last))
+    g0, g1, g2, g3 = float64(gaps[i0]), float64(gaps[i1]), float64(gaps[i2]), float64(gaps[i3])
+    x0, x1, x2, x3 = span * shares[i0], span * shares[i1], span * shares[i2], span * shares[i3]
+    if not g1 > 0 >= g2:  # rounding has the signs out of order
+        return x1 - blur, x2 + blur
+    from_left = g1 * max(x1 - x0 - 2 * blur, 0.0) / (g0 - g1) if g0 > g1 else 0.0
+    run = x3 - x2 + 2 * blur
+    from_right = g2 * run / max(g2 - g3, run)  # the gap's slope is at most -1
+    return max(x1 + from_left, x2 + from_right) - blur, x1 + g1 * (x2 - x1) / (g1 - g2) + blur
+
+
+@inlined
+def _bracket_noted(
+    triangle: Slice,
+    blocks: Blocks,
+    block: int,
+    deepest: float,
+    band: Band,
+    noted: int,
+    bounds: FloatArray,
+) -> None:
+    """Many at once: in the pass itself, each one's divisions would hold up the next level."""
+    bottom = blocks.ends[block, 0]
+    span = blocks.ends[block, 1] - bottom
+    blur = triangle.rounding + blocks.drift * (deepest + span / 16)
+    for note in shared_out(noted):
+        state, playing = band.notes[note, 0], band.notes[note, 1]
+        lower, upper = _bracket(band.gaps[note], blocks.shares[block], playing, span, blur)
+        narrow(bounds, unsigned(state), bottom + lower, bottom + upper + triangle.negligible)
+
+
+@inlined
+def _better_sag(play_sag: Any, end_gaps: Any, shares: Any) -> tuple[Any, Any]:
+    """The sag and the gaps of a row that plays at the first price and retires at the last."""
+    playing = play_sag - like(shares, lane(end_gaps, 1)) * shares
+    retiring = like(shares, lane(end_gaps, 0)) * (1 - shares)
+    return least(playing, retiring), retiring - playing
+
+
+@inlined
+def _trim(band: Band, low: int, high: int, least_row: float, negligible: float, zero: Any) -> int:
+    """Drop the top rows whose U is negligible, down to `least_row`. Returns the new top."""
+    while high >= max(low, least_row) and lane(load_pair(band.ends, high), 1) < negligible:
+        _store(band, high, zero)
+        high -= 1
+    return high
+
+
+@inlined
+def sweep_block(
+    triangle: Slice, blocks: Blocks, block: int, brackets: Brackets, band: Band
+) -> None:
+    """Rows under `low` retire at every price, and rows from `playing` up play at every price."""
+    a, b, size, negligible, _ = triangle
+    prices, shares = load_pair(blocks.ends, block), load(blocks.shares, block)
+    bottom, top, zero = lane(prices, 0), lane(prices, 1), (like(prices, 0.0), like(shares, 0.0))
+    low = int(min(max(math.floor(bottom * (a + b + (size - 1)) - a), 0), size))
+    high = int(min(max(math.ceil(top * (a + b + (size - 1)) - a), -1), size))
+    for row in range(low, high + 3):
+        _store(band, row, zero)
+    scale, deepest, playing, noted = 1 / (a + b + size), 0.0, high + 1, 0
+    for level in range(size - 1, blocks.last_levels[block] - 1, -1):
         if low > level + 1 or high < 0:  # no state from here up has its index in this block
-            return
-        rounds, scale = size - level, 1 / (a + b + level)
+            break
+        rounds, scale, scale_before = size - level, 1 / (a + b + level), scale
         if low > 0:
             low -= 1
-            _set_retired(worth, low, prices, rounds - 1, (a + low) / (a + b + (level + 1)))
-        _set_retired(worth, high + 1, prices, 0, 0.0)
+            _store(band, low, ((rounds - 1) * (prices - (a + low) * scale_before), zero[1]))
         high = min(high, level)
-        row = low
-        while row <= high:
+        played = playing = min(playing, high + 1)
+        for row in range(low, played):
             mean = (a + row) * scale
-            if _play(worth, row, LANES - 1, mean) > rounds * (top - mean):
-                break  # this row plays at every price, and so do those above it
-            playing = _set_best(worth, row, prices, rounds, mean, gaps)
-            state = unsigned(level * (level + 1) // 2 + row)
-            if playing == 0:
-                low = row + 1
-            elif playing < LANES and brackets[state, 1] - brackets[state, 0] > settled:
-                lower, upper = _bracket(prices, gaps, playing)
-                brackets[state, 0] = max(brackets[state, 0], lower - rounding)
-                brackets[state, 1] = min(brackets[state, 1], upper + negligible + rounding)
-            row += 1
-        for above in range(row, high + 1):
-            _set_played(worth, above, (a + above) * scale)
-        while high >= low and worth[(high + 1) * LANES - 1] < negligible:
-            if (a + high) * scale < top:
+            play, sag = _play(_load(band, row), _load(band, row + 1), mean)
+            retire = rounds * (prices - mean)
+            if lane(play - retire, 1) > 0:
+                playing = row
                 break
-            high -= 1
+            if lane(play - retire, 0) <= 0:
+                low = row + 1
+                continue
+            sag, gaps = _better_sag(sag, play - retire, shares)
+            _store(band, row, (most(play, retire), sag))
+            deepest = max(deepest, lane(sag, width(sag) // 2))
+            state = unsigned(level * (level + 1) // 2 + row)
+            if brackets.wanted[state]:
+                if noted == NOTES:
+                    _bracket_noted(triangle, blocks, block, deepest, band, noted, brackets.bounds)
+                    noted = 0
+                store(band.gaps, noted, gaps)
+                band.notes[unsigned(noted), 0] = state
+                band.notes[unsigned(noted), 1] = count_above(gaps, 0.0)
+                noted += 1
+        if rounds % 2:  # the rows above wait, to take two levels in one trip
+            _play_rows(band, playing, playing, a, scale)
+        else:
+            _play_rows(band, playing, played - 1, a, scale)
+            _play_rows_twice(band, played, high, a, scale, scale_before)
+            high = _trim(band, low, high, top * (a + b + level) - a, negligible, zero)
+    _bracket_noted(triangle, blocks, block, deepest, band, noted, brackets.bounds)
 
 
 @kernel
-def sweep(
-    triangle: Slice,
-    blocks: FloatArray,
-    last_levels: IntArray,
-    settled: float,
-    brackets: FloatArray,
-    worth: FloatArray,
-    gaps: FloatArray,
-) -> None:
-    """Narrow each bracket wider than `settled`, by one pass for each block of rising prices."""
-    for block in range(len(blocks)):
-        _sweep_block(triangle, blocks[block], last_levels[block], settled, brackets, worth, gaps)
-
-
-@kernel
-def start_brackets(triangle: Slice, brackets: FloatArray) -> None:
-    """An index lies between the mean now and the highest mean that the last pull could have."""
-    a, b, size = triangle.a, triangle.b, triangle.size
-    for level in range(size):
-        first, later_pulls = unsigned(level * (level + 1) // 2), size - level - 1
-        for row in range(unsigned(level + 1)):
-            brackets[first + row, 0] = (a + row) / (a + b + level)
-            brackets[first + row, 1] = (a + row + later_pulls) / (a + b + (size - 1))
-
-
-@kernel
-def mark_wide(brackets: FloatArray, width: float, is_wide: NDArray[bool_]) -> None:
-    for state in range(len(is_wide)):
-        is_wide[state] = brackets[state, 1] - brackets[state, 0] > width
-
-
-@kernel
-def round_brackets(brackets: FloatArray, values: NDArray[float32], tolerance: float) -> int:
-    """Store each bracket's middle. Returns how many are not within `tolerance` of both ends."""
-    misses = 0
-    for state in range(len(values)):
-        lower, upper = brackets[state, 0], brackets[state, 1]
-        value = float32((lower + upper) / 2)
-        values[state] = value
-        misses += not (abs(value - lower) <= tolerance and abs(upper - value) <= tolerance)
-    return misses
+def sweep(triangle: Slice, blocks: Blocks, brackets: Brackets, band: Band) -> None:
+    for block in range(len(blocks.ends)):
+        sweep_block(triangle, blocks, block, brackets, band)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from gittins_service.solver import solve_slice, solve_states
 from gittins_service.solver.slices import bracket_slice
+from gittins_service.solver.workspace import CpuWorkspace
 from tests.support import plain
 
 parameters = st.one_of(
@@ -22,9 +23,9 @@ def newton_slice(prior, size, step=1):
 @settings(max_examples=150)
 @given(parameters, parameters, st.integers(1, 130), st.floats(-7.4, -1))
 def test_brackets_hold_every_index(a, b, size, exponent):
-    brackets = np.empty((size * (size + 1) // 2, 2))
-    bracket_slice((a, b), size, 10**exponent, brackets)
-    lower, upper = brackets.T
+    workspace = CpuWorkspace(size)
+    bracket_slice((a, b), size, 10**exponent, workspace)
+    lower, upper = workspace.bounds.T
     index = newton_slice((a, b), size)
     assert (upper - lower).max() <= 10**exponent
     assert np.all(lower <= index + 1e-12)
