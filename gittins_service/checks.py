@@ -4,6 +4,8 @@ A scalar comes back as a Python number and anything else as an array.
 """
 
 import reprlib
+from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, NoReturn, TypeAlias
 
@@ -25,6 +27,14 @@ MIN_TOLERANCE = 1e-12
 def counts(value: object, field: str, least: int = 0, most: int = MAX_COUNT) -> Ints:
     """Whole numbers from `least` to `most`. 3.0 counts as 3."""
     if type(value) is int and least <= value <= most:
+        return value
+    # One pass, in which a negative number reads as a huge one.
+    if (
+        type(value) is np.ndarray
+        and (value.dtype, least) == (np.int64, 0)
+        and value.ndim
+        and np.maximum.reduce(value.view(np.uint64), None, initial=0) <= most
+    ):
         return value
     wanted = f"a whole number from {least} to " + ("10^12" if most == MAX_COUNT else f"{most:,}")
     array = _within(value, field, least, most, wanted)
@@ -80,12 +90,19 @@ def prior(value: object, field: str = "prior") -> tuple[float, float]:
 
 def broadcast(**fields: Ints | Floats) -> tuple[NDArray[Any], ...]:
     """The fields as arrays of one shape."""
+    if len({getattr(value, "shape", ()) for value in fields.values()}) == 1:
+        return tuple(map(np.asarray, fields.values()))
     try:
         return tuple(np.broadcast_arrays(*fields.values()))
     except ValueError:
         shapes = {name: np.shape(value) for name, value in fields.items() if np.ndim(value)}
         listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise InvalidInputError([*shapes][-1], f"the shapes do not match: {listed}") from None
+
+
+def flat(values: Ints | Floats, shape: tuple[int, ...]) -> NDArray[Any]:
+    """For a kernel: one value for each state, from one for each or one for all."""
+    return np.ravel(values if np.ndim(values) else np.full(shape, values))
 
 
 def refuse(value: object, field: str, wanted: str, where: str = "") -> NoReturn:
@@ -106,14 +123,21 @@ def refuse_first(values: Any, bad: Any, field: str, wanted: str) -> NoReturn:
 
 
 def _within(value: object, field: str, least: float, most: float, wanted: str) -> NDArray[Any]:
-    # Left to itself, numpy would read [True, 2] as [1, 2] and [1, "2"] as text.
-    array = np.asarray(value, dtype=object if isinstance(value, list | tuple) else None)
+    array = _from_sequence(value) if isinstance(value, list | tuple) else np.asarray(value)
     if array.dtype.kind not in "iuf":
         array = _as_floats(array, field, wanted)
     if array.size and not least <= array.min().item() <= array.max().item() <= most:
         exact = array.astype(np.float64)
         refuse_first(array, ~((exact >= least) & (exact <= most)), field, wanted)
     return array
+
+
+def _from_sequence(items: Sequence[object]) -> NDArray[Any]:
+    """Left to itself, numpy would read [True, 2] as [1, 2] and [1, "2"] as text."""
+    if set(map(type, items)) == {int}:
+        with suppress(OverflowError):
+            return np.fromiter(items, np.int64, len(items))
+    return np.asarray(items, dtype=object)
 
 
 def _as_floats(array: NDArray[Any], field: str, wanted: str) -> FloatArray:

@@ -1,12 +1,14 @@
-"""How kernels are compiled.
-
-numba's cache misses edits to a callee in another file, so a kernel and its callees share a file.
-"""
+"""How kernels are compiled and cached."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import xxhash
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,18 +20,40 @@ _OPTIONS = {
 }
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, with two changes."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Without first loading the whole compiler, which takes longer than importing numba."""
+        return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """An edit to another file may change a kernel's steps or constants, so that counts too."""
+        return *super()._index_key(signature, codegen), sources_digest(self._py_func)
+
+
+def sources_digest(function: Callable[..., Any]) -> str:
+    """Of the subpackage that defines a function."""
+    return _digest(Path(__file__).with_name(function.__module__.split(".")[1]))
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
+
+
 def kernel(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    """A function that Python calls. Its steps must be in its own subpackage."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:
     """A step of a kernel, which is compiled only into its callers."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    step = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, step)
 
 
 # An unsigned index has no wrap-around test, which would stop a loop from being vectorised.

@@ -19,7 +19,10 @@ class Histogram(NamedTuple):
 
 
 class States(NamedTuple):
-    """Checked states: the counts are all Python integers, or all arrays of one shape."""
+    """Checked states: the counts are all Python integers, or all arrays of one shape.
+
+    `t` may be one integer for them all, so that what depends on it alone is worked out once.
+    """
 
     t: Ints
     successes: Ints
@@ -27,6 +30,10 @@ class States(NamedTuple):
     prior: tuple[Floats, Floats]
     others: Histogram | None = None
     seed: int | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self.successes)
 
     def pulls(self) -> Any:
         pulls = self.successes + self.failures
@@ -70,12 +77,20 @@ def check_states(
         states = with_histogram(States(rounds, ones, zeros, prior, None, seed), histogram)
     elif type(rounds) is type(ones) is type(zeros) is int:
         states = States(rounds, ones, zeros, prior, None, seed)
+    elif type(rounds) is int:
+        ones, zeros = checks.broadcast(successes=ones, failures=zeros)
+        states = States(rounds, ones, zeros, prior, None, seed)
     else:
         rounds, ones, zeros = checks.broadcast(t=rounds, successes=ones, failures=zeros)
         states = States(rounds, ones, zeros, prior, None, seed)
     if _any(early := states.t < states.pulls()):
         wanted = "at least successes + failures" + (" + counts" if histogram else "")
-        checks.refuse_first(states.t, early, "t", f"{wanted} (earlier data belongs in the prior)")
+        checks.refuse_first(
+            np.broadcast_to(states.t, states.shape),
+            early,
+            "t",
+            f"{wanted} (earlier data belongs in the prior)",
+        )
     return states
 
 
@@ -94,19 +109,22 @@ def check_histogram(values: object, counts: object) -> Histogram:
 def with_histogram(states: States, histogram: Histogram) -> States:
     """Add a checked histogram to states. Its ones and zeros join the successes and failures."""
     values, counts = histogram
-    t, ones, zeros, more_ones = checks.broadcast(
-        t=states.t,
-        successes=states.successes,
-        failures=states.failures,
-        counts=counts[..., values == 1].sum(axis=-1),
-    )
-    parts = [t, ones + more_ones, zeros + counts[..., values == 0].sum(axis=-1)]
+    by_state = {"t": states.t, "successes": states.successes, "failures": states.failures}
+    # Only the shape of the histogram's states matters here, and it may have no values.
+    t, ones, zeros, _ = checks.broadcast(**by_state, counts=np.empty(counts.shape[:-1]))
     between = (values > 0) & (values < 1)
-    counts = np.broadcast_to(np.ascontiguousarray(counts[..., between]), (*t.shape, between.sum()))
-    others = Histogram(values[between], counts) if between.any() else None
+    if np.count_nonzero(between) < len(values):
+        ones = ones + counts[..., values == 1].sum(axis=-1)
+        zeros = zeros + counts[..., values == 0].sum(axis=-1)
+        values, counts = values[between], counts[..., between]
+    counts = np.ascontiguousarray(counts)
+    if counts.shape[:-1] != t.shape:
+        counts = np.broadcast_to(counts, (*t.shape, len(values)))
+    others = Histogram(values, counts) if len(values) else None
+    parts = t, ones, zeros
     rounds, successes, failures = parts if t.ndim else map(int, parts)
     return states._replace(t=rounds, successes=successes, failures=failures, others=others)
 
 
 def _any(flags: Any) -> bool:
-    return flags if type(flags) is bool else bool(np.any(flags))
+    return flags if type(flags) is bool else bool(np.count_nonzero(flags))

@@ -4,7 +4,7 @@ Points are log-odds: a small prior puts real mass closer to 0 or 1 than a float 
 """
 
 import numpy as np
-from scipy import special
+import scipy  # its submodules load on first use
 
 from ..checks import FloatArray
 
@@ -20,7 +20,7 @@ def probability_best(alpha: FloatArray, beta: FloatArray, points: int) -> FloatA
     """
     a, b, arms = alpha[..., None], beta[..., None], alpha.shape[1]
     # Each arm has its own levels, so that like arms fill the gaps between each other's points.
-    levels = special.ndtr(np.linspace(-_TAIL, _TAIL, points * arms)).reshape(points, arms).T
+    levels = scipy.special.ndtr(np.linspace(-_TAIL, _TAIL, points * arms)).reshape(points, arms).T
     grid = np.sort(_quantiles(a, b, levels).reshape(len(alpha), 1, -1))
     log_below = np.log(np.maximum(_below(a, b, grid), 1e-300))
     rises = np.maximum(np.diff(log_below, prepend=np.log(1e-301), append=0), 0)
@@ -32,21 +32,21 @@ def probability_best(alpha: FloatArray, beta: FloatArray, points: int) -> FloatA
 
 
 def _log_scale(near: FloatArray, a: FloatArray, b: FloatArray) -> FloatArray:
-    return np.asarray(np.log(near) + special.betaln(a, b))
+    return np.asarray(np.log(near) + scipy.special.betaln(a, b))
 
 
 def _quantiles(a: FloatArray, b: FloatArray, levels: FloatArray) -> FloatArray:
-    low = levels < special.betainc(a, b, 0.5)
+    low = levels < scipy.special.betainc(a, b, 0.5)
     near, far, tail = np.where(low, a, b), np.where(low, b, a), np.where(low, levels, 1 - levels)
     power_law = (np.log(tail) + _log_scale(near, a, b)) / near
-    usual = special.logit(np.clip(special.betaincinv(near, far, tail), 1e-300, 0.5))
+    usual = scipy.special.logit(np.clip(scipy.special.betaincinv(near, far, tail), 1e-300, 0.5))
     return np.where(low, 1, -1) * np.where(power_law < -_POWER_LAW_FROM, power_law, usual)
 
 
 def _below(a: FloatArray, b: FloatArray, log_odds: FloatArray) -> FloatArray:
     low, distance = log_odds < 0, np.abs(log_odds)
     near, far = np.where(low, a, b), np.where(low, b, a)
-    tail = special.betainc(near, far, special.expit(-distance))
+    tail = scipy.special.betainc(near, far, scipy.special.expit(-distance))
     if (distant := distance > _POWER_LAW_FROM).any():
         power_law = np.exp(np.minimum(-near * distance - _log_scale(near, a, b), 0))
         tail = np.where(distant, power_law, tail)

@@ -30,6 +30,7 @@ def build(
         bool, typer.Option("--all", help="Build what tables.toml in the folder lists.")
     ] = False,
     jobs: Jobs = None,
+    device: Annotated[str, typer.Option(help="cpu, or cuda for an NVIDIA GPU.")] = "cpu",
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster.")
     ] = None,
@@ -43,6 +44,7 @@ def build(
     json: Json = False,
 ) -> None:
     """Solve and store a table, unless it is already there. Resumes a stopped build."""
+    from ..solver.devices import check_device, require_here
     from ..store.cluster import connected
     from ..store.exact.build import exact_job
     from ..store.exact.manifest import listed_jobs
@@ -52,15 +54,23 @@ def build(
     planned: list[Job[Any]]
     if (horizon is not None) + (universal is not None) + everything != 1:
         raise InvalidInputError("horizon", "is required, or else one of --universal and --all")
+    if check_device(device) != "cpu" and universal is not None:
+        raise InvalidInputError("device", "must be cpu for the universal table")
+    if scheduler is None:
+        require_here(device)
     if horizon is not None:
         planned = [
-            exact_job(number_from_text(horizon), option_from_text(prior), tables, tolerance, jobs)
+            exact_job(
+                number_from_text(horizon), option_from_text(prior), tables, tolerance, jobs, device
+            )
         ]
     elif (prior, tolerance) != (_PRIOR, _TOLERANCE):
         raise InvalidInputError("prior", "and tolerance go with --horizon only")
     else:
         planned = (
-            [*listed_jobs(tables, jobs)] if universal is None else [universal_job(universal, jobs)]
+            [*listed_jobs(tables, jobs, device)]
+            if universal is None
+            else [universal_job(universal, jobs)]
         )
     if shard is not None:
         planned = [shard_job(job, shard) for job in planned]

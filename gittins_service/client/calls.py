@@ -29,7 +29,7 @@ class Call(Generic[Result]):
 
 
 def index(policy: Policy, states: States, tolerance: float | None) -> Call[Answer]:
-    shape = np.shape(states.t)
+    shape = states.shape
     check_batch(math.prod(shape), "t")
     body: dict[str, Any] = {
         "policy": policy.model_dump(),
@@ -37,7 +37,8 @@ def index(policy: Policy, states: States, tolerance: float | None) -> Call[Answe
         "seed": states.seed,
     }
     for name in ("t", "successes", "failures"):
-        body[name] = np.ravel(getattr(states, name)) if shape else getattr(states, name)
+        counts = getattr(states, name)
+        body[name] = counts if isinstance(counts, int) else np.ravel(counts)
     if states.others is not None and states.others.counts.size:
         values, counts = states.others
         check_batch(counts.size, "counts")
@@ -68,7 +69,7 @@ def _answer(shape: tuple[int, ...], reply: dict[str, Any]) -> Answer:
     indices[np.isnan(indices)] = math.inf  # JSON's null
     reply["index"] = indices.reshape(shape) if shape else indices.item()
     arrays = {
-        name: np.array(part).reshape(shape)
+        name: np.fromiter(part, object if name == "source" else float, len(part)).reshape(shape)
         for name, part in reply.items()
         if isinstance(part, list)
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FloatArray, Floats, IntArray, Ints
+from ..checks import FloatArray, Floats, IntArray, Ints, flat
 from ..errors import StoreError
 from ..formulas.k_inf import k_inf_upper
 from ..formulas.kl import kl_upper
@@ -13,6 +13,7 @@ from ..formulas.quantile import beta_quantile
 from ..results import Answer
 from ..solver.states import solve_states
 from ..store.catalogue import Catalogue
+from ..store.lookup import Lookups
 
 
 class CompiledNumerics:
@@ -34,9 +35,12 @@ class CompiledNumerics:
         tolerance = tolerance or math.inf
         if isinstance(alpha, float) and isinstance(beta, float) and isinstance(remaining, int):
             return self._one(alpha, beta, remaining, tolerance)
-        answer = self._each(np.ravel(alpha), np.ravel(beta), np.ravel(remaining), tolerance)
+        shape = np.shape(alpha)
+        answer = self._each(
+            Lookups.of(np.ravel(alpha), np.ravel(beta), flat(remaining, shape), tolerance)
+        )
         index, error_bound, source = (
-            part.reshape(np.shape(alpha)) if isinstance(part, np.ndarray) else part
+            part.reshape(shape) if isinstance(part, np.ndarray) else part
             for part in (answer.index, answer.error_bound, answer.source)
         )
         return Answer(index, error_bound, source, alpha, beta)
@@ -54,28 +58,35 @@ class CompiledNumerics:
         bound = np.asarray(solved.error_bound).item()
         return Answer(solved.index.item(), bound, solved.source, alpha, beta)
 
-    def _each(
-        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, tolerance: float
-    ) -> Answer:
-        parts: list[tuple[IntArray, Answer]] = []
-        waiting = np.arange(len(alpha))
+    def _each(self, lookups: Lookups) -> Answer:
+        marks, left = lookups.answered_by, len(lookups.found)
+        names: list[str] = []
+        bounds: list[Floats] = []
         for table in self._catalogue.tables:
             try:
-                index, bound = table.read_each(alpha, beta, remaining, self._checks_slices)
+                filled, bound = table.fill(lookups, len(names) + 1, self._checks_slices)
             except StoreError as error:
                 self._catalogue.discard(table, error)
+                marks[marks > len(names)] = 0
+                lookups.found[marks == 0] = 0
                 continue
-            lacking = np.isnan(index) | (bound > tolerance)
-            count = np.count_nonzero(lacking)
-            if count == 0:
-                return _merge([*parts, (waiting, Answer(index, bound, table.name))])
-            if count < len(index):
-                held = ~lacking
-                bound = bound[held] if isinstance(bound, np.ndarray) else bound
-                parts.append((waiting[held], Answer(index[held], bound, table.name)))
-                alpha, beta, remaining = alpha[lacking], beta[lacking], remaining[lacking]
-                waiting = waiting[lacking]
-        return _merge([*parts, (waiting, self._solve(alpha, beta, remaining, tolerance))])
+            if filled or not left:
+                names.append(table.name)
+                bounds.append(bound)
+            if not (left := left - filled):
+                return _merged(lookups, names, bounds)
+        waiting = np.flatnonzero(marks == 0)
+        states = lookups.alpha[waiting], lookups.beta[waiting], lookups.remaining[waiting]
+        solved = self._solve(*states, lookups.tolerance)
+        lookups.found[waiting], marks[waiting], bound = (
+            solved.index,
+            len(names) + 1,
+            solved.error_bound,
+        )
+        if isinstance(bound, np.ndarray):
+            bound = np.empty(len(marks))
+            bound[waiting] = solved.error_bound
+        return _merged(lookups, [*names, solved.source], [*bounds, bound])
 
     def _solve(
         self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, tolerance: float
@@ -86,19 +97,16 @@ class CompiledNumerics:
         return Answer(index, bound, "solver")
 
 
-def _merge(parts: list[tuple[IntArray, Answer]]) -> Answer:
-    """One answer from several, each of which has one source and gives its states' positions."""
-    if len(parts) == 1:
-        return parts[0][1]
-    total = sum(len(positions) for positions, _ in parts)
-
-    def by_state(field: str) -> Any:
-        values = [getattr(answer, field) for _, answer in parts]
-        if all(np.isscalar(value) and value == values[0] for value in values):
-            return values[0]
-        merged = np.empty(total, dtype=np.result_type(*map(np.asarray, values)))
-        for (positions, _), value in zip(parts, values, strict=True):
-            merged[positions] = value
-        return merged
-
-    return Answer(by_state("index"), by_state("error_bound"), by_state("source"))
+def _merged(lookups: Lookups, names: list[str], bounds: list[Floats]) -> Answer:
+    """Each source's name and bound, in the order of their marks, as one value or one by state."""
+    if len(names) == 1:
+        return Answer(lookups.found, bounds[0], names[0])
+    marks, bound = lookups.answered_by, bounds[-1]
+    source: Any = names[0]
+    if len({*names}) > 1:
+        source = np.array(["", *names], dtype=object).take(marks)
+    if any(map(np.ndim, bounds)) or len({*bounds}) > 1:
+        bound = bound if isinstance(bound, np.ndarray) else np.full(len(marks), bound)
+        for mark, each in enumerate(bounds[:-1], start=1):
+            np.copyto(bound, each, where=marks == mark)
+    return Answer(lookups.found, bound, source)

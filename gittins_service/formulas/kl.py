@@ -11,8 +11,9 @@ import math
 
 import numpy as np
 
-from ..checks import FloatArray, Floats
+from ..checks import FloatArray, Floats, flat
 from ..jit import kernel
+from .elementary import expm1, log1p
 
 _LAST_STEP = 3e-5  # relative; Halley's method cubes it
 
@@ -24,15 +25,15 @@ def _upper(successes: float, failures: float, exploration: float) -> float:
     pulls = successes + failures
     mean, rest, allowed = successes / pulls, failures / pulls, exploration / pulls
     if successes == 0:
-        return -math.expm1(-allowed)
+        return -expm1(-allowed)
     spread = math.sqrt(2 * mean * rest * allowed)
     if spread <= 1e-7 * min(mean, rest):  # the normal approximation is exact to 1e-14
         return mean + spread
     y = (spread + allowed * (2 - mean) / 3) / rest
     while True:
-        x = -rest * math.expm1(-y)
+        x = -rest * expm1(-y)
         q = mean + x
-        newton = (rest * y - mean * math.log1p(x / mean) - allowed) * q / x
+        newton = (rest * y - mean * log1p(x / mean) - allowed) * q / x
         step = newton / max(1 - newton * mean * (rest - x) / (2 * q * x), 0.5)
         if not abs(step) > _LAST_STEP * min(y, 1.0):
             return min(q - (rest - x) * step * (1 + step / 2), 1.0)
@@ -52,5 +53,5 @@ def kl_upper(successes: Floats, failures: Floats, exploration: Floats) -> Floats
         return _upper(float(successes), float(failures), float(exploration))
     index = np.empty(successes.shape)
     ones, zeros = (np.array(part, np.float64).ravel() for part in (successes, failures))
-    _upper_each(ones, zeros, np.ravel(exploration), index.reshape(-1))
+    _upper_each(ones, zeros, flat(exploration, index.shape), index.reshape(-1))
     return index

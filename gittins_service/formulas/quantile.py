@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # its submodules load on first use
 
 from ..checks import FloatArray, Floats
 
@@ -19,13 +19,16 @@ _POLISH_PRODUCT_ABOVE = 1e13
 def beta_quantile(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:
     """The point with `upper_tail` above it. One minus a tiny tail would have lost its digits."""
     nudge = 1 + _NUDGE * (alpha + beta > _NUDGE_ABOVE)
-    quantile: Any = special.betainccinv(alpha * nudge, beta * nudge, upper_tail)
+    quantile: Any = scipy.special.betainccinv(alpha * nudge, beta * nudge, upper_tail)
     rough = (alpha * beta > _POLISH_PRODUCT_ABOVE) & (upper_tail < 1)
     if isinstance(alpha, float):
         return float(_polish(alpha, beta, upper_tail, quantile) if rough else quantile)
     quantiles: FloatArray = np.asarray(quantile)
     if np.any(rough):
-        parts = (np.asarray(part)[rough] for part in (alpha, beta, upper_tail, quantiles))
+        parts = (
+            np.broadcast_to(part, np.shape(rough))[rough]
+            for part in (alpha, beta, upper_tail, quantiles)
+        )
         quantiles[rough] = _polish(*parts)
     return quantiles
 
@@ -33,10 +36,10 @@ def beta_quantile(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:
 def _polish(alpha: Floats, beta: Floats, upper_tail: Floats, quantile: Floats) -> Floats:
     """One step of Newton's method on the tail, which SciPy gets right."""
     log_density = (
-        special.xlogy(alpha - 1, quantile)
-        + special.xlog1py(beta - 1, -quantile)
-        - special.betaln(alpha, beta)
+        scipy.special.xlogy(alpha - 1, quantile)
+        + scipy.special.xlog1py(beta - 1, -quantile)
+        - scipy.special.betaln(alpha, beta)
     )
-    excess = special.betaincc(alpha, beta, quantile) - upper_tail
+    excess = scipy.special.betaincc(alpha, beta, quantile) - upper_tail
     polished: Floats = quantile + excess * np.exp(-log_density)
     return polished

@@ -18,4 +18,4 @@ class Uniform(Policy):
     name: Literal["uniform"] = "uniform"
 
     def evaluate(self, states: States, numerics: Numerics, tolerance: float | None) -> Answer:
-        return formula_answer(np.zeros(np.shape(states.t)), tolerance)
+        return formula_answer(np.zeros(states.shape), tolerance)

@@ -2,9 +2,7 @@
 
 Left to find its own vectors, LLVM moves every value through memory. These are its generic vector
 types, so each CPU gets its own widest instructions. `+`, `-` and `*` work lane by lane, on two rows
-or a row and a number. solver/cuda.py has the same operations for a GPU.
-
-numba's cache does not see an edit here; delete `__pycache__` after one.
+or a row and a number. solver/cuda/warp.py has the same operations for a GPU.
 """
 
 import operator
@@ -20,14 +18,14 @@ ROW_BYTES = 256  # four AVX-512 registers, or eight of AVX2
 _POSITION = ir.IntType(32)
 
 
-class _Lanes(types.Type):
+class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"{count} lanes of {dtype}")
 
 
 @register_model(_Lanes)
-class _Model(models.PrimitiveModel):
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         item = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(item, lanes.count))

@@ -36,19 +36,21 @@ def survey_blocks(triangle: Slice, least: float, most: float, width: float, lane
 
 
 def finishing_blocks(
-    triangle: Slice, states: IntArray, bounds: FloatArray, width: float, lanes: int
+    triangle: Slice, states: IntArray, bounds: FloatArray, width: float, lanes: int, least: int
 ) -> Blocks:
-    """Probes so close together, inside these states' bounds, that signs alone settle them."""
+    """Probes so close together, inside these states' bounds, that signs alone settle them.
+
+    More are spread evenly among them, to make at `least` this many blocks.
+    """
     order = np.argsort(bounds[:, 0])
     lower, upper = np.take(bounds.T, order, axis=1)
-    step, end = width - 2 * _overlap(triangle), upper.max() + triangle.rounding
-    probes = np.empty(
-        lanes + 2 + int(min((upper - lower).sum(), end - lower[0]) / step) + len(lower)
-    )
-    probes[0] = lower[0] - triangle.rounding
-    count = _place_probes(lower, upper, step, probes) // (lanes - 1) + 1
-    probes[1:] = np.where(probes[1:] < end, probes[1:], end)
-    prices = probes[np.arange(count)[:, None] * (lanes - 1) + np.arange(lanes)]
+    start, end = lower[0] - triangle.rounding, upper.max() + triangle.rounding
+    step = width - 2 * _overlap(triangle)
+    inside = np.empty(int(min((upper - lower).sum(), end - start) / step) + len(lower) + 1)
+    inside = inside[: _place_probes(lower, upper, step, inside)]
+    probes = np.sort(np.append(inside, np.linspace(start, end, 2 + least * (lanes - 1))))
+    count = math.ceil((len(probes) - 1) / (lanes - 1))
+    prices = probes.take(np.arange(count)[:, None] * (lanes - 1) + np.arange(lanes), mode="clip")
     prices[:, 0] -= _overlap(triangle)
     ends = prices[:, [0, -1]].copy()
     last_levels = np.full(count, triangle.size)
@@ -64,19 +66,15 @@ def _overlap(triangle: Slice) -> float:
 
 @kernel
 def _place_probes(lower: FloatArray, upper: FloatArray, step: float, probes: FloatArray) -> int:
-    """The fewest that cut every bracket into pieces of at most `step`, from `probes[1]` on.
-
-    `lower` is in order. Returns how many; the rest are infinite.
-    """
+    """The fewest that cut every bracket into pieces of at most `step`. `lower` is in order."""
     count, probe, reach, waiting = 0, -math.inf, -math.inf, 0
     while reach > probe + step or waiting < len(lower):
         probe = step + (probe if reach > probe + step else lower[waiting])
-        count += 1
         probes[count] = probe
+        count += 1
         while waiting < len(lower) and lower[waiting] <= probe:
             reach = max(reach, upper[waiting])
             waiting += 1
-    probes[count + 1 :] = math.inf
     return count
 
 

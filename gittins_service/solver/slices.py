@@ -57,9 +57,8 @@ def bracket_slice(
         workspace.sweep(survey_blocks(triangle, least, most, width, workspace.survey_lanes))
     states, bounds = workspace.keep_wide(width)
     if len(states):
-        workspace.sweep(
-            finishing_blocks(triangle, states, bounds, width, workspace.finishing_lanes)
-        )
+        shape = workspace.finishing_lanes, workspace.least_blocks
+        workspace.sweep(finishing_blocks(triangle, states, bounds, width, *shape))
 
 
 def level_of(places: IntArray) -> IntArray:

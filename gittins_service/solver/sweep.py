@@ -8,8 +8,8 @@ all but the few rows whose index lies in the block.
 For such a row, convexity brackets the index: the chord across the gap's change of sign bounds it
 from above, and the neighbouring chords from below.
 
-The GPU compiles these same functions, with its own `lanes` operations, `shared_out` and
-`narrow`.
+The GPU compiles these same functions, with its own `lanes` operations and its own
+`shared_out`, `wait_for_lanes` and `narrow`.
 """
 
 import math
@@ -62,6 +62,11 @@ class Band(NamedTuple):
 def shared_out(count: int) -> range:
     """This thread's share of some tasks."""
     return range(unsigned(count))
+
+
+@inlined
+def wait_for_lanes() -> None:
+    """One thread has them all here."""
 
 
 @inlined
@@ -144,17 +149,19 @@ def _bracket_noted(
     bottom = blocks.ends[block, 0]
     span = blocks.ends[block, 1] - bottom
     blur = triangle.rounding + blocks.drift * (deepest + span / 16)
+    wait_for_lanes()
     for note in shared_out(noted):
         state, playing = band.notes[note, 0], band.notes[note, 1]
         lower, upper = _bracket(band.gaps[note], blocks.shares[block], playing, span, blur)
         narrow(bounds, unsigned(state), bottom + lower, bottom + upper + triangle.negligible)
+    wait_for_lanes()
 
 
 @inlined
 def _better_sag(play_sag: Any, end_gaps: Any, shares: Any) -> tuple[Any, Any]:
     """The sag and the gaps of a row that plays at the first price and retires at the last."""
     playing = play_sag - like(shares, lane(end_gaps, 1)) * shares
-    retiring = like(shares, lane(end_gaps, 0)) * (1 - shares)
+    retiring = like(shares, lane(end_gaps, 0)) * (like(shares, 1.0) - shares)
     return least(playing, retiring), retiring - playing
 
 

@@ -18,6 +18,7 @@ class Workspace(Protocol):
 
     survey_lanes: int
     finishing_lanes: int
+    least_blocks: int  # in a finishing sweep
 
     def start(self, triangle: Slice) -> None:
         """Give every state its first bracket, and want them all narrowed."""
@@ -37,11 +38,12 @@ def states_in(size: int) -> int:
 
 class CpuWorkspace:
     survey_lanes, finishing_lanes = ROW_BYTES // 4, ROW_BYTES // 8
+    least_blocks = 0
 
     def __init__(self, largest_size: int) -> None:
         # One buffer for them all: under Dask, which frees memory at once, new pages cost 10%.
         self._room = np.empty((states_in(largest_size), 2))
-        self._ends = np.empty(2 * (largest_size + 3))
+        self._ends = np.empty((largest_size + 3, 2))
         self._rows = _aligned((NOTES + largest_size + 3) * ROW_BYTES).reshape(-1, ROW_BYTES)
         self._notes = np.empty((NOTES, 2), dtype=np.int64)
 

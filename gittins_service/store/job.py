@@ -114,7 +114,7 @@ class Job(ABC, Generic[Kind]):
                 flushed = time.monotonic()
 
         threads = self.threads if client is None else sum(client.nthreads().values())
-        tasks = _tasks({number: costs[number] for number in draft.missing}, threads)
+        tasks = plan_tasks({number: costs[number] for number in draft.missing}, threads)
         with progress_bar(self.path.stem, sum(costs.values()), progress, done) as bar:
             if client is None:
                 run_tasks(solve_here, tasks, threads, finished)
@@ -122,7 +122,7 @@ class Job(ABC, Generic[Kind]):
                 run_on_cluster(client, self, tasks, draft.write, finished)
 
 
-def _tasks(costs: dict[int, int], threads: int) -> list[list[int]]:
+def plan_tasks(costs: dict[int, int], threads: int) -> list[list[int]]:
     """Runs of slices, costliest first. Tasks shrink near the end, so that threads end together."""
     left, largest = sum(costs.values()), max(costs.values())
     tasks: list[list[int]] = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gittins_service import build_table
 
-from . import load, lookups, service, simulation, solver
+from . import gpu, load, lookups, service, simulation, solver
 
 
 def _with_tables(part: Callable[[Path], None]) -> None:
@@ -28,20 +28,20 @@ PARTS: dict[str, Callable[[], None]] = {
     "start-up": partial(_with_tables, service.start_up),
 }
 
-# These print tables of their own, and run only by name. The soak needs wrk.
-LOAD_PARTS: dict[str, Callable[[], None]] = {
+# These run only by name. The soak needs wrk.
+EXTRA_PARTS: dict[str, Callable[[], None]] = {
     part.__name__: partial(_with_tables, part) for part in (load.saturation, load.growth, load.soak)
-}
+} | {"gpu": gpu.gpu}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "scripts/bench", description="Time each feature and its baseline."
     )
-    parts = {**PARTS, **LOAD_PARTS}
+    parts = {**PARTS, **EXTRA_PARTS}
     parser.add_argument("--only", nargs="+", choices=parts, default=PARTS, help="the parts to run")
     chosen = parser.parse_args().only
-    if PARTS.keys() & chosen:
+    if {*PARTS, "gpu"} & {*chosen}:
         print("| Work | Time | Baseline | Its time | Speed ratio |\n|---|--:|---|--:|--:|")
     for name in chosen:
         parts[name]()

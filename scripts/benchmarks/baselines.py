@@ -1,12 +1,10 @@
 """What the product is timed against."""
 
 import math
-import random
 
 import numba
 import numpy as np
 from fastapi import FastAPI
-from scipy.optimize import minimize_scalar
 
 from gittins_service.checks import FloatArray, IntArray
 
@@ -29,12 +27,13 @@ def _bisect_gittins(alpha: float, beta: float, remaining: int) -> float:
     return low
 
 
-def _bisect_kl_ucb(t: int, successes: IntArray, failures: IntArray) -> FloatArray:
+def _bisect_kl_ucb(t: IntArray, successes: IntArray, failures: IntArray) -> FloatArray:
     """Bisection to 1e-6, below Pinsker's bound."""
     index = np.empty(len(successes))
     for state in range(len(index)):
         pulls = max(successes[state] + failures[state], 1)
-        mean, allowed = min(max(successes[state] / pulls, 1e-15), 1 - 1e-15), math.log(t) / pulls
+        mean = min(max(successes[state] / pulls, 1e-15), 1 - 1e-15)
+        allowed = math.log(max(t[state], 1)) / pulls
         low, high = mean, min(1.0, mean + math.sqrt(allowed / 2))
         while high - low > 1e-6:
             q = (low + high) / 2
@@ -42,29 +41,6 @@ def _bisect_kl_ucb(t: int, successes: IntArray, failures: IntArray) -> FloatArra
             low, high = (low, q) if kl > allowed else (q, high)
         index[state] = low
     return index
-
-
-def search_k_inf_index(t: int, values: FloatArray, counts: IntArray) -> float:
-    """One scalar search on the dual form."""
-    chances, allowed = counts / counts.sum(), math.log(t) / counts.sum()
-
-    def dual(ceiling: float) -> float:
-        return ceiling - math.exp(chances @ np.log(ceiling - values) - allowed)
-
-    return float(minimize_scalar(dual, bounds=(1, 100), method="bounded").fun)
-
-
-def python_ucb_game(means: list[float], horizon: int) -> None:
-    """The plainest loop, with no library's overhead."""
-    ones, pulls, arms = [0] * len(means), [0] * len(means), range(len(means))
-    for t in range(horizon):
-        log_t = math.log(max(t, 1)) / 2
-        indices = [
-            ones[a] / pulls[a] + math.sqrt(log_t / pulls[a]) if pulls[a] else 9 for a in arms
-        ]
-        arm = indices.index(max(indices))
-        ones[arm] += random.random() < means[arm]
-        pulls[arm] += 1
 
 
 bisect_gittins = _compiled(_bisect_gittins)

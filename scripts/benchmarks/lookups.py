@@ -1,6 +1,7 @@
 """Lookups in process."""
 
 import random
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,89 +10,91 @@ from scipy.special import betaincinv
 
 from gittins_service import KLUCB, Bandit, BayesUCB, Engine, Gittins, KInf, Policy, Source
 
-from .baselines import bisect_kl_ucb, search_k_inf_index
-from .timing import generator, report, seconds, table_states
+from .baselines import bisect_kl_ucb
+from .peers import river_game, river_index, smpybandits_k_inf_index
+from .timing import compare, generator, table_states
 
 HORIZON = 500
 GITTINS = Gittins(horizon=HORIZON)
+MEANS = [0.1, 0.2]
+
+_LONG = Gittins(horizon=10**9)
 
 
-def _label(policy: Policy) -> str:
-    return "exact table" if policy is GITTINS else policy.name
+def play_game(source: Source) -> None:
+    bandit = Bandit(GITTINS, ["0", "1"], source)
+    for _ in range(HORIZON):
+        arm = bandit.choose()
+        bandit.update(arm, random.random() < MEANS[int(arm)])
 
 
-def decision_seconds(source: Source) -> float:
-    """One round of a whole game on two arms."""
-
-    def game() -> None:
-        bandit = Bandit(GITTINS, ["A", "B"], source)
-        for _ in range(HORIZON):
-            arm = bandit.choose()
-            bandit.update(arm, random.random() < (0.1 if arm == "A" else 0.2))
-
-    return seconds(game, 3) / HORIZON
+def _each(calls: list[Callable[[], object]]) -> Callable[[], object]:
+    return lambda: [call() for call in calls]
 
 
-def _universal_lookups() -> None:
-    engine, count = Engine(), 200_000
-    policy = Gittins(horizon=10**9)
-    t = policy.horizon - (10 ** generator.uniform(0, 8.6, count)).astype(np.int64)
-    for most in (100, 10**8):
-        successes, failures = (most ** generator.random((2, count))).astype(np.int64)
-        taken = seconds(partial(engine.index, policy, t, successes, failures)) / count
-        quantile = seconds(partial(betaincinv, successes + 1.0, failures + 1.0, 0.999), 3) / count
-        report(
-            f"`Engine`, universal table, each of {count:,}, counts to {most:,}",
-            taken,
-            "`betaincinv`",
-            quantile,
+def _one_state(engine: Engine) -> None:
+    states = [*zip(*(part.tolist() for part in table_states(HORIZON, 200)), strict=True)]
+    theirs = _each([river_index(successes, failures) for _, successes, failures in states])
+    policies: dict[str, Policy] = {
+        "exact table": GITTINS,
+        "universal table": _LONG,
+        "kl-ucb": KLUCB(),
+        "bayes-ucb": BayesUCB(),
+    }
+    for label, policy in policies.items():
+        ours = _each([partial(engine.index, policy, *state) for state in states])
+        compare(
+            f"`Engine`, {label}, one state", ours, "river's `compute_index`", theirs, len(states)
         )
-    taken = seconds(partial(engine.index, policy, 40_000, 300, 9700))
-    quantile = seconds(partial(betaincinv, 301.0, 9701.0, 0.999))
-    report("`Engine`, universal table, one state", taken, "`betaincinv`", quantile)
 
 
-def _k_inf_lookups() -> None:
-    engine = Engine()
-    for atoms in (10, 100):
-        values, counts = generator.random(atoms), generator.integers(1, 50, (2000, atoms))
-        taken = seconds(partial(engine.index, KInf(), 10**5, values=values, counts=counts)) / 2000
-        nested = seconds(partial(search_k_inf_index, 10**5, values, counts[0]))
-        report(
-            f"`Engine`, k-inf, {atoms} rewards, each of 2,000", taken, "SciPy scalar search", nested
-        )
+def _arrays(engine: Engine, count: int) -> None:
+    t, successes, failures = table_states(HORIZON, count)
+    level = 1 - 1 / np.maximum(t, 1)
+    quantile = "`betaincinv`", partial(betaincinv, successes + 1.0, failures + 1.0, level)
+    bisection = "bisection to 1e-6", partial(bisect_kl_ucb, t, successes, failures)
+    for label, policy, baseline in [
+        ("exact table", GITTINS, quantile),
+        ("kl-ucb", KLUCB(), bisection),
+        ("bayes-ucb", BayesUCB(), quantile),
+    ]:
+        ours = partial(engine.index, policy, t, successes, failures)
+        compare(f"`Engine`, {label}, each of {count:,}", ours, *baseline, count)
+
+
+def _universal_arrays(engine: Engine, count: int, most: int) -> None:
+    t = _LONG.horizon - (10 ** generator.uniform(0, 8.6, count)).astype(np.int64)
+    successes, failures = (most ** generator.random((2, count))).astype(np.int64)
+    compare(
+        f"`Engine`, universal table, each of {count:,}, counts to {most:,}",
+        partial(engine.index, _LONG, t, successes, failures),
+        "`betaincinv`",
+        partial(betaincinv, successes + 1.0, failures + 1.0, 0.999),
+        count,
+    )
+
+
+def _k_inf(engine: Engine, atoms: int) -> None:
+    values, counts = generator.random(atoms), generator.integers(1, 50, (1000, atoms))
+    theirs = _each([partial(smpybandits_k_inf_index, 10**5, values, row) for row in counts])
+    ours = partial(engine.index, KInf(), 10**5, values=values, counts=counts)
+    label, peer = f"`Engine`, k-inf, {atoms} rewards", "SMPyBandits's Python `maxEV`"
+    compare(f"{label}, each of {len(counts):,}", ours, peer, theirs, len(counts))
+    singly = _each(
+        [partial(engine.index, KInf(), 10**5, values=values, counts=row) for row in counts]
+    )
+    compare(f"{label}, one state", singly, peer, theirs, len(counts))
 
 
 def lookups(tables: Path) -> None:
     engine = Engine(tables)
-    t, ones, zeros = (int(part[0]) for part in table_states(HORIZON, 1))
-    quantile = seconds(lambda: betaincinv(ones + 1.0, zeros + 1.0, 1 - 1 / (t + 2)))
-    policy: Policy
-    for policy in (GITTINS, KLUCB(), BayesUCB()):
-        taken = seconds(partial(engine.index, policy, t, ones, zeros))
-        report(f"`Engine`, {_label(policy)}, one state", taken, "`betaincinv`", quantile)
-
+    _one_state(engine)
     for count in (1000, 1_000_000):
-        rounds, successes, failures = table_states(HORIZON, count)
-        level = 1 - 1 / np.maximum(rounds, 1)
-        quantile = seconds(partial(betaincinv, successes + 1.0, failures + 1.0, level), 3) / count
-        bisection = seconds(partial(bisect_kl_ucb, HORIZON, successes, failures), 3) / count
-        for policy, name, baseline in [
-            (GITTINS, "`betaincinv`", quantile),
-            (KLUCB(), "bisection to 1e-6", bisection),
-            (BayesUCB(), "`betaincinv`", quantile),
-        ]:
-            taken = seconds(partial(engine.index, policy, rounds, successes, failures), 3) / count
-            report(f"`Engine`, {_label(policy)}, each of {count:,}", taken, name, baseline)
-
-    _universal_lookups()
-    _k_inf_lookups()
-    successes, failures = (10 ** generator.uniform(0, 9, (2, 100_000))).astype(np.int64)
-    taken = seconds(partial(engine.index, BayesUCB(), 10**10, successes, failures), 3)
-    quantile = seconds(partial(betaincinv, successes + 1.0, failures + 1.0, 1 - 1e-10), 3)
-    report("`Engine`, bayes-ucb, counts to 10^9", taken / 1e5, "`betaincinv`", quantile / 1e5)
-
-    sampling = seconds(lambda: generator.beta([3.0, 5.0], [20.0, 30.0]).argmax())
-    report(
-        "`Bandit` on `Engine`, a round", decision_seconds(engine), "numpy Thompson draw", sampling
-    )
+        _arrays(engine, count)
+    for count, most in ((1000, 100), (1_000_000, 100), (200_000, 10**8)):
+        _universal_arrays(engine, count, most)
+    for atoms in (10, 100):
+        _k_inf(engine, atoms)
+    theirs = partial(river_game, "bayes-ucb", MEANS, HORIZON)
+    ours = partial(play_game, engine)
+    compare("`Bandit` on `Engine`, a round", ours, "river's Bayes-UCB loop", theirs, HORIZON)

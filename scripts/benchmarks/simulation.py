@@ -1,30 +1,25 @@
 """The simulator, on all cores, and weights for a batch."""
 
+import itertools
 from functools import partial
 from pathlib import Path
 
 from gittins_service import UCB, BayesUCB, Engine, Gittins, Policy, Thompson, simulate
 
-from .baselines import python_ucb_game
 from .lookups import GITTINS, HORIZON
-from .timing import generator, report, seconds
+from .peers import river_game
+from .timing import generator, in_turn, report, seconds
 
 
 def simulation(tables: Path) -> None:
     engine, means = Engine(tables), generator.random(2).tolist()
-    loop = seconds(partial(python_ucb_game, means, HORIZON)) / HORIZON
-    sizes: list[tuple[Policy, int]] = [
-        (policy, 32_768) for policy in (GITTINS, UCB(), Thompson(), BayesUCB())
-    ]
-    for policy, runs in [(GITTINS, 100), *sizes]:
+    peers: dict[Policy, str] = {GITTINS: "ucb"}
+    peers |= {policy: policy.name for policy in (UCB(), Thompson(), BayesUCB())}
+    for (policy, peer), runs in itertools.product(peers.items(), (100, 100_000)):
         work = partial(simulate, [policy], means=means, horizon=HORIZON, runs=runs, source=engine)
-        taken = seconds(work, 1) / (runs * HORIZON)
-        report(
-            f"`simulate`, {policy.name}, 2 arms, {runs:,} runs, a round",
-            taken,
-            "Python UCB loop",
-            loop,
-        )
+        ours, theirs = in_turn([work, partial(river_game, peer, means, HORIZON)], 3)
+        label = f"`simulate`, {policy.name}, 2 arms, {runs:,} runs, a round"
+        report(label, ours / (runs * HORIZON), f"river's {peer} loop", theirs / HORIZON)
 
 
 def allocation() -> None:

@@ -17,7 +17,7 @@ from gittins_service.store.exact.layout import states_up_to
 from gittins_service.threads import CORES
 
 from .baselines import bisect_gittins
-from .timing import duration, generator, report, seconds, table_states
+from .timing import compare, duration, generator, report, seconds, table_states
 
 
 def _bisection_per_state(horizon: int, prior: tuple[float, float]) -> float:
@@ -112,8 +112,10 @@ def solve() -> None:
             for alpha, beta in posteriors:
                 solver(alpha, beta, remaining)
 
-        ours, baseline = (seconds(partial(each, s), 3) / 20 for s in (solve_index, bisect_gittins))
-        report(f"`solve_index` to 1e-9, {remaining:,} remaining", ours, "bisection", baseline)
+        for tolerance in ("1e-6", "1e-9"):
+            ours = partial(each, partial(solve_index, tolerance=float(tolerance)))
+            label = f"`solve_index` to {tolerance}, {remaining:,} remaining"
+            compare(label, ours, "bisection", partial(each, bisect_gittins), len(posteriors))
     _long_horizons()
 
 

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,9 +13,28 @@ generator = np.random.default_rng()
 
 def seconds(work: Callable[[], object], rounds: int = 5) -> float:
     """The median time of one call, after a call to warm up. Short calls are timed in bunches."""
-    work()
-    calls = max(1, int(0.05 / _timed(work, 1)))
-    return statistics.median(_timed(work, calls) for _ in range(rounds))
+    return in_turn([work], rounds)[0]
+
+
+def in_turn(works: Sequence[Callable[[], object]], rounds: int = 5) -> list[float]:
+    """As `seconds`, for each. They take turns, so that a slow spell of the machine hits them all."""
+    for work in works:
+        work()
+    bunches = [(work, max(1, int(0.05 / _timed(work, 1)))) for work in works]
+    times = [[_timed(*bunch) for bunch in bunches] for _ in range(rounds)]
+    return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def compare(
+    label: str,
+    ours: Callable[[], object],
+    baseline_name: str,
+    baseline: Callable[[], object],
+    count: int = 1,
+) -> None:
+    """Report the time for one of the `count` things that each does."""
+    taken, theirs = in_turn([ours, baseline])
+    report(label, taken / count, baseline_name, theirs / count)
 
 
 def _timed(work: Callable[[], object], calls: int) -> float:

@@ -10,6 +10,7 @@ from gittins_service import solve_index
 from gittins_service.checks import FloatArray
 from gittins_service.solver.long_horizon import JUMPS, solve_long
 from gittins_service.solver.states import LONG_FROM
+from gittins_service.store.lookup import read_each
 from gittins_service.store.universal.table import shipped_table
 
 # States are the rows alpha, beta and remaining of one array. A box gives each row's two ends.
@@ -26,7 +27,7 @@ def exact(states: FloatArray) -> FloatArray:
 
 def table(states: FloatArray) -> FloatArray:
     alpha, beta, remaining = np.ascontiguousarray(states)
-    return shipped_table().read_each(alpha, beta, remaining.astype(np.int64))[0]
+    return read_each(shipped_table(), alpha, beta, remaining.astype(np.int64))[0]
 
 
 def long_solver(states: FloatArray, jumps: int = JUMPS) -> FloatArray:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ... import checks
 from ...errors import InvalidInputError, StoreError
+from ...solver.devices import CUDA_STREAMS, check_device, require_here, workspace_on
 from ...solver.slices import MIN_TABLE_TOLERANCE, solve_slices
 from ...threads import thread_count
 from ..folder import SUFFIX
@@ -21,7 +22,7 @@ from .layout import states_up_to
 from .table import ExactContents
 
 TOLERANCE = 1e-6
-_SAMPLE_SLICE = 300  # large enough that its time per state is a long table's
+_SAMPLE_SLICES = {"cpu": 300, "cuda": 2000}  # so that its time per state is a long table's
 
 
 def build_table(
@@ -32,20 +33,30 @@ def build_table(
     tolerance: float = TOLERANCE,
     jobs: int | None = None,
     client: Any = None,
+    device: str = "cpu",
     progress: bool = True,
 ) -> Path:
     """Store the Gittins index of every state up to `horizon`, and return the file's path.
 
     Every value is within `tolerance` of the true index. A sound table that is already there, and
     at least as accurate, is kept; a stopped build is resumed. `jobs` is the number of threads, one
-    a core by default. With a Dask `client`, its cluster does the solving.
+    a core by default. With a Dask `client`, its cluster does the solving. With `device`
+    "cuda", an NVIDIA GPU does.
     """
-    return exact_job(horizon, prior, directory, tolerance, jobs).run(progress, client)
+    job = exact_job(horizon, prior, directory, tolerance, jobs, device)
+    if client is None:
+        require_here(device)
+    return job.run(progress, client)
 
 
+@dataclass(frozen=True)
 class ExactJob(Job[ExactContents]):
+    device: str = "cpu"
+
     def solve_slices(self, numbers: Sequence[int]) -> Iterator[NDArray[np.float32]]:
-        return solve_slices(self.contents.prior, numbers, self.contents.tolerance)
+        contents = self.contents
+        with workspace_on(self.device, max(numbers), contents.horizon) as workspace:
+            yield from solve_slices(contents.prior, numbers, contents.tolerance, workspace)
 
     def cost(self, number: int) -> float:
         return number * (number + 1) // 2
@@ -54,7 +65,7 @@ class ExactJob(Job[ExactContents]):
         return states_up_to(self.contents.horizon)
 
     def sample(self) -> int:
-        return min(self.contents.horizon, _SAMPLE_SLICE)
+        return min(self.contents.horizon, _SAMPLE_SLICES[self.device])
 
     def donor(self) -> Donor:
         """A slice is the same in every table of one prior and tolerance."""
@@ -86,6 +97,7 @@ def exact_job(
     directory: str | os.PathLike[str],
     tolerance: object,
     jobs: object,
+    device: object = "cpu",
 ) -> ExactJob:
     horizon, prior = checks.count(horizon, "horizon", least=1), checks.prior(prior)
     tolerance = checks.real(tolerance, "tolerance", 0, 1)
@@ -97,4 +109,6 @@ def exact_job(
         )
     a, b = (repr(part).removesuffix(".0") for part in prior)
     path = Path(directory) / f"gittins-h{horizon}-a{a}-b{b}{SUFFIX}"
-    return ExactJob(path, ExactContents(horizon, prior, tolerance), thread_count(jobs))
+    device = check_device(device)
+    threads = CUDA_STREAMS if device == "cuda" and jobs is None else thread_count(jobs)
+    return ExactJob(path, ExactContents(horizon, prior, tolerance), threads, device)

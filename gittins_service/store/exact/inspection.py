@@ -12,6 +12,7 @@ from ...errors import StoreError
 from ...solver.slices import level_of
 from ...solver.states import TOLERANCE, solve_states
 from ..format import TableFile
+from ..lookup import read_each
 from .layout import states_up_to
 from .table import ExactContents, ExactTable
 
@@ -54,6 +55,6 @@ def export_table(table: ExactTable, horizon: int | None, t: int | None, output: 
     for played in rounds:
         reached = (played + 1) * (played + 2) // 2
         remaining = np.full(reached, horizon - played)
-        index, _ = table.read_each(a + successes[:reached], b + failures[:reached], remaining)
+        index, _ = read_each(table, a + successes[:reached], b + failures[:reached], remaining)
         texts = orjson.dumps(index, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1].split(",")
         output.write(f"{played}," + f"\n{played},".join(map(str.__add__, counts, texts)) + "\n")

@@ -10,7 +10,7 @@ NAME = "tables.toml"
 _DEFAULTS = {"horizon": None, "prior": (1, 1), "tolerance": TOLERANCE}
 
 
-def listed_jobs(directory: Path, jobs: int | None) -> list[ExactJob]:
+def listed_jobs(directory: Path, jobs: int | None, device: str = "cpu") -> list[ExactJob]:
     """Shortest first, so that a longer table can reuse a shorter one's slices."""
     path = directory / NAME
     try:
@@ -27,7 +27,9 @@ def listed_jobs(directory: Path, jobs: int | None) -> list[ExactJob]:
         try:
             for name in entry.keys() - _DEFAULTS.keys():
                 raise InvalidInputError(name, "is not a known field")
-            listed.append(exact_job(directory=directory, jobs=jobs, **_DEFAULTS | entry))
+            listed.append(
+                exact_job(directory=directory, jobs=jobs, device=device, **_DEFAULTS | entry)
+            )
         except InvalidInputError as error:
             raise InvalidInputError(
                 f"{path}: table {number}: {error.field}", error.reason

@@ -11,7 +11,8 @@ from ...checks import FloatArray, IntArray
 from ...errors import UncheckedSliceError
 from ...results import TableInfo
 from ..format import FORMAT_VERSION, Contents, TableFile
-from .layout import read_each, read_one, states_up_to
+from ..lookup import RUN, Lookups
+from .layout import fill, read_one, states_up_to
 
 
 @dataclass(frozen=True)
@@ -78,15 +79,17 @@ class ExactTable:
             self._verify([int(-index)], checks_slices)
         return index, self.info.tolerance
 
-    def read_each(
-        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, checks_slices: bool = True
-    ) -> tuple[FloatArray, float]:
-        """As `read_one`, for flat arrays."""
-        (a, b), values = self.info.prior, self._file.values
-        index = np.empty(len(alpha))
-        while not read_each(values, self._verified, a, b, alpha, beta, remaining, index):
-            self._verify(np.unique(-index[index < 0]).astype(int).tolist(), checks_slices)
-        return index, self.info.tolerance
+    def fill(self, lookups: Lookups, mark: int, checks_slices: bool) -> tuple[int, float]:
+        """Answer the waiting states that the table holds. Returns how many, and their bound."""
+        (a, b), values, total = self.info.prior, self._file.values, 0
+        while self.info.tolerance <= lookups.tolerance:
+            filled, waiting = fill(values, self._verified, a, b, lookups, mark, *_room())
+            total += filled
+            if not waiting:
+                break
+            sizes = -lookups.found[lookups.found < 0]
+            self._verify(np.unique(sizes).astype(int).tolist(), checks_slices)
+        return total, self.info.tolerance
 
     def verify(self) -> None:
         self._verify([*range(1, self.info.horizon + 1)])
@@ -96,12 +99,15 @@ class ExactTable:
         """Compile the kernels before any table is there."""
         values, verified = np.frombuffer(bytes(4), np.float32), np.ones(1, np.bool_)
         read_one(values, verified, 1.0, 1.0, 1.0, 1.0, 1)
-        read_each(
-            values, verified, 1.0, 1.0, np.ones(1), np.ones(1), np.ones(1, np.int64), np.ones(1)
-        )
+        lookups = Lookups.of(np.ones(1), np.ones(1), np.ones(1, np.int64), 1.0)
+        fill(values, verified, 1.0, 1.0, lookups, 1, *_room())
 
     def _verify(self, sizes: list[int], checks_slices: bool = True) -> None:
         if not checks_slices:
             raise UncheckedSliceError
         self._file.verify(sizes)
         self._verified[np.array(sizes) - 1] = True
+
+
+def _room() -> tuple[IntArray, FloatArray]:
+    return np.empty((2, RUN), dtype=np.int64), np.empty(RUN, dtype=np.float32)

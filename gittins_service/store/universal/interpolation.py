@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...checks import FloatArray, IntArray
-from ...jit import kernel, unsigned
+from ...jit import inlined, kernel, unsigned
+from ..lookup import RUN, Lookups
 
 LEAST_PARAMETER = 0.1
 MOST = 10**9  # alpha, beta or remaining
@@ -51,38 +52,59 @@ def prepare_axes(axes: list[FloatArray]) -> tuple[NDArray[np.int16], FloatArray]
     return intervals, stencils
 
 
-@kernel
+@inlined
+def _is_held(alpha: float, beta: float, remaining: int) -> bool:
+    return min(alpha, beta) >= LEAST_PARAMETER and max(alpha, beta, remaining) <= MOST
+
+
+@inlined
+def _coordinates(alpha: float, beta: float, remaining: int) -> tuple[float, float, float]:
+    return math.log(alpha * beta / (alpha + beta)), math.log(remaining), math.log(alpha / beta)
+
+
+@inlined
 def _weights(
-    intervals: NDArray[np.int16], stencils: FloatArray, axis: int, coordinate: float
+    intervals: NDArray[np.int16], stencils: FloatArray, axis: int, x: float
 ) -> tuple[int, Weights]:
     """The first of the four knots around a coordinate, and their Lagrange weights."""
-    x = math.log(coordinate)
     interval = unsigned(intervals[axis, unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))])
     at = stencils[axis, interval + unsigned(x >= stencils[axis, interval, 0])]
     a, b, c, d = x - at[2], x - at[3], x - at[4], x - at[5]
     return int(at[1]), (c * d * b * at[6], c * d * a * at[7], a * b * d * at[8], a * b * c * at[9])
 
 
-@kernel
+@inlined
 def _bonus(
     bonuses: NDArray[np.float32],
     intervals: NDArray[np.int16],
     stencils: FloatArray,
-    evidence: float,
-    remaining: float,
-    odds: float,
+    coordinates: tuple[float, float, float],
 ) -> float:
-    plane, plane_weights = _weights(intervals, stencils, 0, evidence)
-    line, line_weights = _weights(intervals, stencils, 1, remaining)
-    node, (w0, w1, w2, w3) = _weights(intervals, stencils, 2, odds)
-    bonus = 0.0
+    plane, plane_weights = _weights(intervals, stencils, 0, coordinates[0])
+    line, line_weights = _weights(intervals, stencils, 1, coordinates[1])
+    node, (w0, w1, w2, w3) = _weights(intervals, stencils, 2, coordinates[2])
+    n0, n1, n2, n3 = unsigned(node), unsigned(node + 1), unsigned(node + 2), unsigned(node + 3)
+    s0 = s1 = s2 = s3 = 0.0
     for i in range(4):
-        in_plane = 0.0
         for j in range(4):
-            at = bonuses[unsigned(plane + i), unsigned(line + j)][unsigned(node) :]
-            in_plane += line_weights[j] * (w0 * at[0] + w1 * at[1] + w2 * at[2] + w3 * at[3])
-        bonus += plane_weights[i] * in_plane
-    return bonus
+            at = bonuses[unsigned(plane + i), unsigned(line + j)]
+            weight = plane_weights[i] * line_weights[j]
+            s0, s1 = s0 + weight * at[n0], s1 + weight * at[n1]
+            s2, s3 = s2 + weight * at[n2], s3 + weight * at[n3]
+    return w0 * s0 + w1 * s1 + w2 * s2 + w3 * s3
+
+
+@inlined
+def _index(alpha: float, beta: float, remaining: int, bonus: float) -> tuple[float, float]:
+    total = alpha + beta
+    mean, evidence = alpha / total, alpha * beta / total
+    if remaining == 1:
+        return mean, _MEAN_ROUNDING
+    log_odds_deviation = total / math.sqrt(alpha * beta * (total + 1))
+    ones = alpha * math.exp(bonus * log_odds_deviation)
+    share = min(ones, beta) / (ones + beta)  # the smaller side has the digits
+    index = max(share if ones < beta else 1 - share, mean)
+    return index, ERROR_SHARE * max(log_odds_deviation * evidence / total, index - mean)
 
 
 @kernel
@@ -95,32 +117,42 @@ def read_one(
     remaining: int,
 ) -> tuple[float, float]:
     """The index, NaN outside the grid, and its error bound."""
-    if min(alpha, beta) < LEAST_PARAMETER or max(alpha, beta, remaining) > MOST:
+    if not _is_held(alpha, beta, remaining):
         return math.nan, math.nan
-    total = alpha + beta
-    mean, evidence = alpha / total, alpha * beta / total
-    if remaining == 1:
-        return mean, _MEAN_ROUNDING
-    bonus = _bonus(bonuses, intervals, stencils, evidence, remaining, alpha / beta)
-    log_odds_deviation = total / math.sqrt(alpha * beta * (total + 1))
-    ones = alpha * math.exp(bonus * log_odds_deviation)
-    share = min(ones, beta) / (ones + beta)  # the smaller side has the digits
-    index = max(share if ones < beta else 1 - share, mean)
-    return index, ERROR_SHARE * max(log_odds_deviation * evidence / total, index - mean)
+    bonus = _bonus(bonuses, intervals, stencils, _coordinates(alpha, beta, remaining))
+    return _index(alpha, beta, remaining, bonus)
 
 
 @kernel
-def read_each(
+def fill(
     bonuses: NDArray[np.float32],
     intervals: NDArray[np.int16],
     stencils: FloatArray,
-    alpha: FloatArray,
-    beta: FloatArray,
-    remaining: IntArray,
-    index: FloatArray,
+    lookups: Lookups,
+    mark: int,
     error_bound: FloatArray,
-) -> None:
-    for state in range(len(index)):
-        index[state], error_bound[state] = read_one(
-            bonuses, intervals, stencils, alpha[state], beta[state], remaining[state]
-        )
+    states: IntArray,
+    room: FloatArray,
+) -> int:
+    """`read_one`'s steps, each over a run of states: the CPU then works on several at once.
+
+    `states` is RUN long, and `room` RUN by 3.
+    """
+    alpha, beta, remaining, tolerance, found, answered_by = lookups
+    filled = 0
+    for start in range(0, len(found), RUN):
+        count = 0
+        for state in range(unsigned(start), unsigned(min(start + RUN, len(found)))):
+            if not answered_by[state] and _is_held(alpha[state], beta[state], remaining[state]):
+                states[count], at = state, room[unsigned(count)]
+                at[0], at[1], at[2] = _coordinates(alpha[state], beta[state], remaining[state])
+                count += 1
+        for at in room[:count]:
+            at[0] = _bonus(bonuses, intervals, stencils, (at[0], at[1], at[2]))
+        for number in range(count):
+            state = unsigned(states[number])
+            index, bound = _index(alpha[state], beta[state], remaining[state], room[number, 0])
+            if bound <= tolerance:
+                found[state], error_bound[state], answered_by[state] = index, bound, mark
+                filled += 1
+    return filled

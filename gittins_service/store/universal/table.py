@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import FloatArray, IntArray
+from ...checks import FloatArray
 from ..format import Contents, TableFile
-from .interpolation import prepare_axes, read_each, read_one
+from ..lookup import RUN, Lookups
+from .interpolation import fill, prepare_axes, read_one
 
 SHIPPED = Path(__file__).with_name("universal.h5")
 
@@ -67,14 +68,12 @@ class UniversalTable:
         """A state's index, NaN if the table does not hold it, and the index's error bound."""
         return read_one(self._bonuses, self._intervals, self._stencils, alpha, beta, remaining)
 
-    def read_each(
-        self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, checks_slices: bool = True
-    ) -> tuple[FloatArray, FloatArray]:
-        """As `read_one`, for flat arrays."""
-        index, bound = np.empty(len(alpha)), np.empty(len(alpha))
+    def fill(self, lookups: Lookups, mark: int, checks_slices: bool) -> tuple[int, FloatArray]:
+        """Answer the waiting states that the table holds. Returns how many, and bounds by state."""
+        bound = np.empty(len(lookups.found))
         grid = self._bonuses, self._intervals, self._stencils
-        read_each(*grid, alpha, beta, remaining, index, bound)
-        return index, bound
+        room = np.empty(RUN, dtype=np.int64), np.empty((RUN, 3))
+        return fill(*grid, lookups, mark, bound, *room), bound
 
 
 shipped_table = cache(lambda: UniversalTable(SHIPPED))

@@ -6,6 +6,7 @@ import pytest
 
 from gittins_service import Engine, Gittins, StoreError, build_table, solve_index
 from gittins_service.store.exact.table import ExactTable
+from gittins_service.store.lookup import read_each
 from tests.support import plain
 
 POLICY = Gittins(horizon=12)
@@ -65,7 +66,7 @@ def test_no_flipped_byte_changes_what_is_read(path):
 
     def contents():
         table = ExactTable(path)
-        return table.info, table.read_each(1.0 + successes, 1.0 + failures, remaining)[0].tolist()
+        return table.info, read_each(table, 1.0 + successes, 1.0 + failures, remaining)[0].tolist()
 
     clean, caught = contents(), 0
     for position in np.flatnonzero(np.fromfile(path, np.uint8))[::3]:

@@ -7,6 +7,7 @@ import pytest
 
 from gittins_service import Bandit, Engine, Gittins, StoreError, solve_index
 from gittins_service.solver.long_horizon import solve_long
+from gittins_service.store.lookup import read_each
 from gittins_service.store.universal.build import UniversalJob, standard_grid
 from gittins_service.store.universal.table import (
     SHIPPED,
@@ -21,7 +22,7 @@ def read(alpha, beta, remaining):
     alpha, beta, remaining = (
         np.array(part) for part in np.broadcast_arrays(alpha, beta, remaining)
     )
-    return shipped_table().read_each(alpha * 1.0, beta * 1.0, remaining.astype(np.int64))
+    return read_each(shipped_table(), alpha * 1.0, beta * 1.0, remaining.astype(np.int64))
 
 
 def draw(seed, count, most_parameter, most_remaining):
