@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .client import AsyncClient as AsyncClient
     from .client import Client as Client
     from .engine import Engine as Engine
+    from .engine.solving import solve_index as solve_index
     from .errors import GittinsError as GittinsError
     from .errors import InvalidInputError as InvalidInputError
     from .errors import ServerError as ServerError
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
     from .results import TableInfo as TableInfo
     from .simulation import Simulation as Simulation
     from .simulation import simulate as simulate
-    from .solver import solve_index as solve_index
     from .source import Source as Source
     from .store.exact.build import build_table as build_table
     from .yardsticks.bounds import k_inf as k_inf
@@ -75,7 +75,7 @@ _EXPORTS = {
         "Uniform",
     ],
     "results": ["Allocation", "Answer", "Choice", "TableInfo"],
-    "solver": ["solve_index"],
+    "engine.solving": ["solve_index"],
     "source": ["Source"],
     "simulation": ["Simulation", "simulate"],
     "store.exact.build": ["build_table"],

@@ -23,6 +23,8 @@ MAX_COUNT = 10**12  # float64 holds such counts exactly, with digits left for a 
 MIN_PARAMETER = 1e-100  # products of two Beta parameters stay clear of underflow
 MIN_TOLERANCE = 1e-12
 
+_INT64 = np.dtype(np.int64)
+
 
 def counts(value: object, field: str, least: int = 0, most: int = MAX_COUNT) -> Ints:
     """Whole numbers from `least` to `most`. 3.0 counts as 3."""
@@ -31,8 +33,9 @@ def counts(value: object, field: str, least: int = 0, most: int = MAX_COUNT) -> 
     # One pass, in which a negative number reads as a huge one.
     if (
         type(value) is np.ndarray
-        and (value.dtype, least) == (np.int64, 0)
+        and value.dtype is _INT64
         and value.ndim
+        and not least
         and np.maximum.reduce(value.view(np.uint64), None, initial=0) <= most
     ):
         return value
@@ -102,7 +105,8 @@ def broadcast(**fields: Ints | Floats) -> tuple[NDArray[Any], ...]:
 
 def flat(values: Ints | Floats, shape: tuple[int, ...]) -> NDArray[Any]:
     """For a kernel: one value for each state, from one for each or one for all."""
-    return np.ravel(values if np.ndim(values) else np.full(shape, values))
+    is_each = isinstance(values, np.ndarray) and values.ndim
+    return (np.asarray(values) if is_each else np.full(shape, values)).ravel()
 
 
 def refuse(value: object, field: str, wanted: str, where: str = "") -> NoReturn:

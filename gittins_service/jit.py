@@ -33,17 +33,18 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def sources_digest(function: Callable[..., Any]) -> str:
-    """Of the subpackage that defines a function."""
+    """Of the subpackage that defines a function, and of elementary.py."""
     return _digest(Path(__file__).with_name(function.__module__.split(".")[1]))
 
 
 @cache
 def _digest(folder: Path) -> str:
-    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
+    paths = [folder.with_name("elementary.py"), *sorted(folder.rglob("*.py"))]
+    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, paths)))
 
 
 def kernel(function: Function) -> Function:
-    """A function that Python calls. Its steps must be in its own subpackage."""
+    """A function that Python calls. Its steps must be in its own subpackage, or elementary.py."""
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _Cache(function)

@@ -33,7 +33,7 @@ class States(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.shape(self.successes)
+        return getattr(self.successes, "shape", ())
 
     def pulls(self) -> Any:
         pulls = self.successes + self.failures

@@ -14,6 +14,7 @@ from ..results import Answer
 from ..solver.states import solve_states
 from ..store.catalogue import Catalogue
 from ..store.lookup import Lookups
+from .solving import guess
 
 
 class CompiledNumerics:
@@ -92,7 +93,7 @@ class CompiledNumerics:
         self, alpha: FloatArray, beta: FloatArray, remaining: IntArray, tolerance: float
     ) -> Answer:
         index, bound = solve_states(
-            alpha, beta, remaining, tolerance, self._solver_budget, "horizon"
+            alpha, beta, remaining, tolerance, self._solver_budget, "horizon", guess
         )
         return Answer(index, bound, "solver")
 

@@ -16,9 +16,9 @@ import math
 import numpy as np
 
 from ..checks import FloatArray, Floats, IntArray, flat
+from ..elementary import expm1, log1p, log_in_lanes
 from ..jit import inlined, kernel
 from ..states import States
-from .elementary import expm1, log1p, log_in_lanes
 from .kl import kl_upper
 
 _DEEPEST = 70.0  # e^-70 is lost beside 1, even times 10^12 pulls

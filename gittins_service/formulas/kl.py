@@ -12,8 +12,8 @@ import math
 import numpy as np
 
 from ..checks import FloatArray, Floats, flat
+from ..elementary import expm1, log1p
 from ..jit import kernel
-from .elementary import expm1, log1p
 
 _LAST_STEP = 3e-5  # relative; Halley's method cubes it
 

@@ -16,6 +16,6 @@ proof.
 """
 
 from .slices import solve_slice
-from .states import solve_index, solve_states
+from .states import solve_states
 
-__all__ = ["solve_index", "solve_slice", "solve_states"]
+__all__ = ["solve_slice", "solve_states"]

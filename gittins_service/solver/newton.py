@@ -9,7 +9,9 @@ the index. The search ends when the gap is not positive at a price just above th
 import math
 
 from ..checks import FloatArray, IntArray
-from ..jit import kernel, unsigned
+from ..jit import inlined, kernel, unsigned
+
+_FIRST_RETREAT = 0.08  # of the way from a price to the lower bound; it doubles each time
 
 
 @kernel
@@ -22,7 +24,7 @@ def first_price(alpha: float, beta: float, remaining: int) -> float:
     return min(guess, mean * remaining)  # no rule earns more; above it, rounding hides a tiny index
 
 
-@kernel
+@inlined
 def _play(
     worth: FloatArray, slope: FloatArray, low: int, high: int, alpha: float, scale: float
 ) -> None:
@@ -70,7 +72,7 @@ def tangent_root(
     return float(price + gap / (remaining - slope[0]))
 
 
-@kernel
+@inlined
 def _last_band(
     alpha: float, beta: float, remaining: int, price: float, scratch: FloatArray
 ) -> tuple[int, int, int]:
@@ -83,25 +85,27 @@ def _last_band(
 
 @kernel
 def solve_one(
-    alpha: float, beta: float, remaining: int, tolerance: float, scratch: FloatArray
+    alpha: float, beta: float, remaining: int, tolerance: float, guess: float, scratch: FloatArray
 ) -> float:
-    """An index at most `tolerance` below the true one. `scratch` has shape (2, remaining + 2).
-
-    `tolerance` must be under 1 / remaining, so that truncation keeps the rows in order.
-    """
+    """An index at most `tolerance` below the true one. `scratch` has shape (2, remaining + 2)."""
     mean = alpha / (alpha + beta)
     if remaining == 1:
         return mean
-    # A narrow posterior gets a tighter search, so that neighbouring states stay in order.
-    slack = min(tolerance, 1e-5 * min(mean, 1 - mean, 1 / (alpha + beta)))
-    lower, price = mean, first_price(alpha, beta, remaining)
+    # A narrow posterior gets a tighter search, so that neighbouring states stay in order. So do
+    # the band's rows, if truncation is under their step in the mean.
+    slack = min(tolerance, 1 / remaining, 1e-5 * min(mean, 1 - mean, 1 / (alpha + beta)))
+    lower, retreat = mean, _FIRST_RETREAT
+    price = guess if guess >= mean else mean + 0.98 * (first_price(alpha, beta, remaining) - mean)
     while True:
         band = _last_band(alpha, beta, remaining, price, scratch)
         root = tangent_root(alpha, beta, remaining, price, slack / 4, band, scratch)
         lower = max(lower, root)
         if root <= price <= lower + slack / 2:
             return min(lower, 1.0)
-        price = lower + slack / 2
+        if price - root > 0.3 * (price - mean) and retreat < 1:  # far above, a tangent says little
+            price, retreat = price - retreat * (price - lower), 2 * retreat
+        else:
+            price = lower + slack / 2
 
 
 @kernel
@@ -113,5 +117,6 @@ def solve_each(
     scratch: FloatArray,
     index: FloatArray,
 ) -> None:
-    for state in range(len(index)):
-        index[state] = solve_one(alpha[state], beta[state], remaining[state], tolerance, scratch)
+    """`index` comes in with the guesses."""
+    for at in range(len(index)):
+        index[at] = solve_one(alpha[at], beta[at], remaining[at], tolerance, index[at], scratch)

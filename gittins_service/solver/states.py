@@ -2,19 +2,19 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from decimal import ROUND_UP, Context
 from itertools import count
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from .. import checks
 from ..checks import FloatArray, Floats, IntArray
 from ..errors import SolverLimitError
 from ..threads import CORES, run_tasks
 from .long_horizon import error_bound, solve_long
-from .newton import solve_each, solve_one
+from .newton import solve_each
 
 TOLERANCE = 1e-9
 MAX_REMAINING = 10**9
@@ -23,9 +23,16 @@ LONG_FROM = 40_000  # rounds remaining; below this, the exact recursion is as qu
 
 # The exact recursion's work is remaining ** 1.5. A unit takes a nanosecond or two.
 LONG_WORK = LONG_FROM**1.5
-_MAX_WORK = 2e12  # for `solve_index`: about an hour of one core
 _WORK_WORTH_THREADS = 1e6
 _WORK_PER_TASK = 1e8  # Ctrl-C is noticed between tasks
+
+
+# Where each search starts, or NaN. It changes the time taken, and not what is guaranteed.
+Guess: TypeAlias = Callable[[FloatArray, FloatArray, IntArray], FloatArray]
+
+
+def no_guess(alpha: FloatArray, beta: FloatArray, remaining: IntArray) -> FloatArray:
+    return np.full(len(alpha), np.nan)
 
 
 class _States(NamedTuple):
@@ -38,36 +45,6 @@ class _States(NamedTuple):
         return _States(*parts)
 
 
-def solve_index(
-    alpha: ArrayLike, beta: ArrayLike, remaining: ArrayLike, tolerance: float = TOLERANCE
-) -> Floats:
-    """The Gittins index of a Beta(alpha, beta) arm with `remaining` rounds left, to `tolerance`.
-
-    Arrays broadcast, and are solved on all cores. A long horizon takes milliseconds if `tolerance`
-    is at least 4e-4 of the larger of the posterior's deviation and index - mean.
-
-    >>> round(solve_index(alpha=1, beta=1, remaining=80), 10)
-    0.8558219256
-    >>> round(solve_index(alpha=300, beta=9700, remaining=10**9, tolerance=1e-5), 4)
-    0.0375
-    """
-    a = checks.beta_parameters(alpha, "alpha")
-    b = checks.beta_parameters(beta, "beta")
-    rounds = checks.counts(remaining, "remaining", least=1)
-    tolerance = checks.tolerance(tolerance)
-    if (
-        isinstance(a, float)
-        and isinstance(b, float)
-        and isinstance(rounds, int)
-        and rounds <= LONG_FROM
-    ):
-        return solve_one(a, b, rounds, min(tolerance, TOLERANCE), np.empty((2, rounds + 2)))
-    arrays = checks.broadcast(alpha=a, beta=b, remaining=rounds)
-    a, b, rounds = (array.ravel() for array in arrays)
-    index, _ = solve_states(a, b, rounds, tolerance, _MAX_WORK, "remaining")
-    return index.reshape(arrays[0].shape) if arrays[0].ndim else index.item()
-
-
 def solve_states(
     alpha: FloatArray,
     beta: FloatArray,
@@ -75,16 +52,21 @@ def solve_states(
     tolerance: float,
     budget: float,
     field: str,
+    guess: Guess = no_guess,
+    loosest: float = TOLERANCE,
 ) -> tuple[FloatArray, Floats]:
-    """The indices and error bounds of checked, flat states. `field` takes the blame for a limit."""
+    """The indices and error bounds of checked, flat states. `field` takes the blame for a limit.
+
+    The exact recursion is held to `loosest` even where `tolerance` allows more.
+    """
     if (longest := int(remaining.max(initial=0))) > MAX_REMAINING:
         reason = f"{longest:,} rounds remaining is past the limit of {MAX_REMAINING:,}"
         raise SolverLimitError(field, reason)
     states, numbers = _distinct(_States(alpha, beta, remaining))
-    exact_bound = min(tolerance, TOLERANCE)
+    exact_bound = min(tolerance, loosest)
     if longest <= LONG_FROM:
         _check_work(states, 0, budget, field)
-        return _solve_exact(states, exact_bound)[numbers], exact_bound
+        return _solve_exact(states, exact_bound, guess)[numbers], exact_bound
 
     index, bound = np.empty(len(states.alpha)), np.empty(len(states.alpha))
     # The bound depends on the index, so a state that may meet the tolerance has to be tried.
@@ -94,7 +76,7 @@ def solve_states(
     index[long], bound[long] = _solve_long(states.select(long))
     long[long] = bound[long] <= tolerance
     _check_work(states.select(~long), tried, budget, field)
-    index[~long], bound[~long] = _solve_exact(states.select(~long), exact_bound), exact_bound
+    index[~long], bound[~long] = _solve_exact(states.select(~long), exact_bound, guess), exact_bound
     return index[numbers], bound[numbers] if long.any() else exact_bound
 
 
@@ -103,7 +85,9 @@ def solve_quickest(alpha: FloatArray, beta: FloatArray, remaining: int, jumps: i
     if remaining > LONG_FROM:
         pairs = zip(alpha.tolist(), beta.tolist(), strict=True)
         return np.array([solve_long(a, b, remaining, jumps) for a, b in pairs])
-    return _solve_exact_here(_States(alpha, beta, np.full(len(alpha), remaining)), TOLERANCE)
+    return _solve_exact_here(
+        _States(alpha, beta, np.full(len(alpha), remaining)), TOLERANCE, no_guess
+    )
 
 
 def work_of_quickest(remaining: int) -> float:
@@ -164,21 +148,21 @@ def _solve_long(states: _States) -> tuple[FloatArray, FloatArray]:
     return index, error_bound(states.alpha, states.beta, index)
 
 
-def _solve_exact(states: _States, tolerance: float) -> FloatArray:
+def _solve_exact(states: _States, tolerance: float, guess: Guess) -> FloatArray:
     work = (states.remaining**1.5).sum()
     if work < _WORK_WORTH_THREADS:
-        return _solve_exact_here(states, tolerance)
+        return _solve_exact_here(states, tolerance, guess)
     index = np.empty(len(states.alpha))
 
     def solve(part: slice) -> None:
-        index[part] = _solve_exact_here(states.select(part), tolerance)
+        index[part] = _solve_exact_here(states.select(part), tolerance, guess)
 
     tasks = min(len(index), 4 * CORES + math.ceil(work / _WORK_PER_TASK))
     run_tasks(solve, (slice(first, None, tasks) for first in range(tasks)))
     return index
 
 
-def _solve_exact_here(states: _States, tolerance: float) -> FloatArray:
-    index = np.empty(len(states.alpha))
+def _solve_exact_here(states: _States, tolerance: float, guess: Guess) -> FloatArray:
+    index = guess(*states)
     solve_each(*states, tolerance, np.empty((2, states.remaining.max(initial=0) + 2)), index)
     return index

@@ -13,7 +13,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...checks import FloatArray, IntArray
+from ...checks import FloatArray
+from ...elementary import log_in_lanes
 from ...jit import inlined, kernel, unsigned
 from ..lookup import RUN, Lookups
 
@@ -59,7 +60,12 @@ def _is_held(alpha: float, beta: float, remaining: int) -> bool:
 
 @inlined
 def _coordinates(alpha: float, beta: float, remaining: int) -> tuple[float, float, float]:
-    return math.log(alpha * beta / (alpha + beta)), math.log(remaining), math.log(alpha / beta)
+    evidence, odds = alpha * beta / (alpha + beta), alpha / beta
+    return (
+        log_in_lanes(evidence, evidence - 1),
+        log_in_lanes(float(remaining), remaining - 1.0),
+        log_in_lanes(odds, odds - 1),
+    )
 
 
 @inlined
@@ -131,28 +137,30 @@ def fill(
     lookups: Lookups,
     mark: int,
     error_bound: FloatArray,
-    states: IntArray,
     room: FloatArray,
 ) -> int:
     """`read_one`'s steps, each over a run of states: the CPU then works on several at once.
 
-    `states` is RUN long, and `room` RUN by 3.
+    `room` is 3 by RUN.
     """
-    alpha, beta, remaining, tolerance, found, answered_by = lookups
-    filled = 0
-    for start in range(0, len(found), RUN):
-        count = 0
-        for state in range(unsigned(start), unsigned(min(start + RUN, len(found)))):
-            if not answered_by[state] and _is_held(alpha[state], beta[state], remaining[state]):
-                states[count], at = state, room[unsigned(count)]
-                at[0], at[1], at[2] = _coordinates(alpha[state], beta[state], remaining[state])
-                count += 1
-        for at in room[:count]:
-            at[0] = _bonus(bonuses, intervals, stencils, (at[0], at[1], at[2]))
-        for number in range(count):
-            state = unsigned(states[number])
-            index, bound = _index(alpha[state], beta[state], remaining[state], room[number, 0])
-            if bound <= tolerance:
-                found[state], error_bound[state], answered_by[state] = index, bound, mark
-                filled += 1
+    filled, (first, second, third) = 0, (room[0], room[1], room[2])
+    for start in range(0, len(lookups.found), RUN):
+        run = slice(start, start + RUN)
+        alpha, beta, remaining = lookups.alpha[run], lookups.beta[run], lookups.remaining[run]
+        found, answered_by, bounds = lookups.found[run], lookups.answered_by[run], error_bound[run]
+        for state in range(len(found)):
+            at = _coordinates(alpha[state], beta[state], remaining[state])
+            first[state], second[state], third[state] = at
+        for state in range(len(found)):
+            at = first[state], second[state], third[state]
+            is_wanted = not answered_by[state] and _is_held(
+                alpha[state], beta[state], remaining[state]
+            )
+            first[state] = _bonus(bonuses, intervals, stencils, at) if is_wanted else math.inf
+        for state in range(len(found)):
+            if first[state] < math.inf:
+                index, bound = _index(alpha[state], beta[state], remaining[state], first[state])
+                if bound <= lookups.tolerance:
+                    found[state], bounds[state], answered_by[state] = index, bound, mark
+                    filled += 1
     return filled

@@ -72,8 +72,7 @@ class UniversalTable:
         """Answer the waiting states that the table holds. Returns how many, and bounds by state."""
         bound = np.empty(len(lookups.found))
         grid = self._bonuses, self._intervals, self._stencils
-        room = np.empty(RUN, dtype=np.int64), np.empty((RUN, 3))
-        return fill(*grid, lookups, mark, bound, *room), bound
+        return fill(*grid, lookups, mark, bound, np.empty((3, RUN))), bound
 
 
 shipped_table = cache(lambda: UniversalTable(SHIPPED))

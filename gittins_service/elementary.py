@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ..jit import inlined
+from .jit import inlined
 
 _SMALL = 1 / 64
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
