@@ -4,13 +4,14 @@ The names here are the public interface. Each loads on first use, so a program t
 a server never imports numba, SciPy, h5py or FastAPI.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .bandit import Bandit as Bandit
-    from .client import AsyncClient as AsyncClient
-    from .client import Client as Client
+    from .client.asynchronous import AsyncClient as AsyncClient
+    from .client.synchronous import Client as Client
     from .engine import Engine as Engine
     from .engine.solving import solve_index as solve_index
     from .errors import GittinsError as GittinsError
@@ -47,7 +48,8 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "bandit": ["Bandit"],
-    "client": ["AsyncClient", "Client"],
+    "client.asynchronous": ["AsyncClient"],
+    "client.synchronous": ["Client"],
     "priors": ["fit_prior"],
     "engine": ["Engine"],
     "errors": [
@@ -90,7 +92,13 @@ if not TYPE_CHECKING:  # type checkers would otherwise accept any misspelt name
     def __getattr__(name: str) -> Any:
         if name not in _MODULE_OF:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+        was_collecting = gc.isenabled()
+        gc.disable()  # importing makes little garbage, and looking for it adds a tenth
+        try:
+            globals()[name] = getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+        finally:
+            if was_collecting:
+                gc.enable()
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-from .client import Client
+from .client.synchronous import Client
 from .errors import ServerError, StoreError
 from .progress import progress_bar
 from .results import TableInfo

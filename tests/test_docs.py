@@ -16,7 +16,9 @@ import gittins_service
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [
-    each.name for each in pkgutil.walk_packages(gittins_service.__path__, "gittins_service.")
+    each.name
+    for each in pkgutil.walk_packages(gittins_service.__path__, "gittins_service.")
+    if ".cuda." not in each.name  # these need their extra
 ]
 
 

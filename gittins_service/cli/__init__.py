@@ -1,5 +1,7 @@
 """The `gittins` command. Each command imports its heavy parts itself, so that help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -28,6 +30,9 @@ app.add_typer(tables.app, name="tables")
 
 
 def main() -> None:
+    # Collecting while numba is imported, and again on the way out, is a fifth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # JSON and CSV, whatever the locale
     try:

@@ -58,7 +58,7 @@ def table_folder(tables: Path) -> Path | None:
 
 def open_source(tables: Path, url: str | None) -> Source:
     if url is not None:
-        from ..client import Client
+        from ..client.synchronous import Client
 
         return Client(url)
     from ..engine import Engine

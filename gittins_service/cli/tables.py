@@ -65,7 +65,7 @@ def pull(
     tables: Tables = DEFAULT_TABLES,
 ) -> None:
     """Fetch a server's tables, for lookups in process. Resumes a stopped download."""
-    from ..client import Client
+    from ..client.synchronous import Client
     from ..pull import pull_table
 
     with Client(url) as client:

@@ -14,8 +14,3 @@ computes only a band of rows. Below it the player retires; above it U is `neglig
 as 0. That lowers an index by at most `negligible`, and never raises it. docs/method.md has the
 proof.
 """
-
-from .slices import solve_slice
-from .states import solve_states
-
-__all__ = ["solve_slice", "solve_states"]

@@ -62,7 +62,11 @@ class Job(ABC, Generic[Kind]):
         start = time.perf_counter()
         self.solve(number)
         rate = (time.perf_counter() - start) / self.cost(number)
-        return rate * self.total_cost() / min(self.threads, CORES)
+        return rate * self.total_cost() / self.speed_up()
+
+    def speed_up(self) -> float:
+        """How much faster its threads are than one."""
+        return min(self.threads, CORES)
 
     def free_bytes(self) -> int:
         return free_bytes(draft_path(self.path, self.contents))

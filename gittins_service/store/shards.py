@@ -75,6 +75,9 @@ class ShardJob(Job[ShardContents]):
     def solve_slices(self, numbers: Sequence[int]) -> Iterator[NDArray[np.float32]]:
         return self.whole.solve_slices([self.contents.numbers[number - 1] for number in numbers])
 
+    def speed_up(self) -> float:
+        return self.whole.speed_up()
+
     def cost(self, number: int) -> float:
         return self.whole.cost(self.contents.numbers[number - 1])
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from gittins_service import build_table, solve_index
-from gittins_service.solver import solve_slice
+from gittins_service.solver.slices import solve_slice
 from gittins_service.store.exact.layout import states_up_to
 from gittins_service.threads import CORES
 

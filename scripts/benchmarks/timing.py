@@ -17,7 +17,7 @@ def seconds(work: Callable[[], object], rounds: int = 5) -> float:
 
 
 def in_turn(works: Sequence[Callable[[], object]], rounds: int = 5) -> list[float]:
-    """As `seconds`, for each. They take turns, so that a slow spell of the machine hits them all."""
+    """As `seconds`, for each. They take turns, so that a slow spell hits them all."""
     for work in works:
         work()
     bunches = [(work, max(1, int(0.05 / _timed(work, 1)))) for work in works]

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from gittins_service import Engine, Gittins, InvalidInputError, build_table, solve_index
-from gittins_service.solver import solve_slice
+from gittins_service import Engine, Gittins, InvalidInputError, StoreError, build_table, solve_index
 from gittins_service.solver.devices import require_here, workspace_on
-from gittins_service.solver.slices import bracket_slice, solve_slices
+from gittins_service.solver.slices import bracket_slice, solve_slice, solve_slices
 from gittins_service.store.exact.table import ExactTable
 from tests.solver.test_slices import newton_slice
 from tests.support import plain
@@ -55,3 +54,8 @@ def test_a_whole_table(tmp_path):
         assert (
             np.abs(answer.index - solve_index(1 + successes, 1 + failures, remaining)).max() <= 1e-6
         )
+
+
+def test_too_little_memory_is_a_clear_error():
+    with pytest.raises(StoreError, match="OUT_OF_MEMORY"), workspace_on("cuda", 1, 10**6):
+        pass

@@ -1,10 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gittins_service.solver import solve_slice, solve_states
-from gittins_service.solver.slices import bracket_slice
+from gittins_service.solver.slices import bracket_slice, solve_slice
+from gittins_service.solver.states import solve_states
 from gittins_service.solver.workspace import CpuWorkspace
 from tests.support import plain
 
@@ -51,3 +55,13 @@ def test_rare_events_stay_in_order():
     """Neighbouring states differ by about the tolerance here, and must still be told apart."""
     values = solve_slice((1.0, 1e6), 200, 1e-6)
     assert values == pytest.approx(newton_slice((1.0, 1e6), 200), rel=0.01)
+
+
+def test_a_cpu_with_no_wide_vectors_or_fused_multiply_keeps_the_tolerance(tmp_path):
+    program = "from gittins_service.solver.slices import solve_slice as s; "
+    program += "s((0.5, 2.0), 400, 1e-6).tofile('slice')"
+    plainest = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", program]
+    subprocess.run(command, check=True, cwd=tmp_path, env=os.environ | plainest)
+    values = np.fromfile(tmp_path / "slice", np.float32)
+    assert np.abs(values - newton_slice((0.5, 2.0), 400)).max() <= 1e-6

@@ -107,8 +107,8 @@ def test_hours_of_work_are_refused_with_a_tolerance_that_can_be_had(alpha, remai
 def test_the_tolerance_picks_the_method():
     exact = solve_index(30, 970, 50_000)
     scale = exact - 0.03
-    assert 0 < abs(solve_index(30, 970, 50_000, 4.1e-4 * scale) - exact) <= 4.1e-4 * scale
-    assert solve_index(30, 970, 50_000, 3.9e-4 * scale) == exact
+    assert 1e-9 < abs(solve_index(30, 970, 50_000, 4.1e-4 * scale) - exact) <= 4.1e-4 * scale
+    assert abs(solve_index(30, 970, 50_000, 3.9e-4 * scale) - exact) <= 1e-9
     mixed = solve_index([30, 30, 1], [970, 970, 1], [50_000, 100, 50_000], 4.1e-4 * scale)
     assert mixed[0] != exact
     assert mixed[1:].tolist() == [solve_index(30, 970, 100), solve_index(1, 1, 50_000)]

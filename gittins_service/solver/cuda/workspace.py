@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 from numba import cuda
+from numba.cuda.cudadrv.driver import CudaAPIError
 from numpy.typing import NDArray
 
 from ...checks import FloatArray, IntArray
+from ...errors import StoreError
 from ..sweep import NOTES, Band, Blocks, Brackets, Slice
 from ..workspace import states_in
 from . import kernels
@@ -94,8 +96,18 @@ def _idle(largest_size: int) -> "queue.SimpleQueue[CudaWorkspace]":
 def borrowed(largest_size: int) -> Iterator[CudaWorkspace]:
     idle = _idle(largest_size)
     try:
-        workspace = idle.get_nowait()
+        workspace = _take(idle, largest_size)
+        try:
+            yield workspace
+        finally:
+            idle.put(workspace)
+    except CudaAPIError as error:
+        advice = "if it is out of memory, give fewer jobs. The same build resumes"
+        raise StoreError(f"the GPU failed ({error.msg}); {advice}") from None
+
+
+def _take(idle: "queue.SimpleQueue[CudaWorkspace]", largest_size: int) -> CudaWorkspace:
+    try:
+        return idle.get_nowait()
     except queue.Empty:
-        workspace = CudaWorkspace(largest_size)
-    yield workspace
-    idle.put(workspace)
+        return CudaWorkspace(largest_size)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ... import checks
 from ...errors import InvalidInputError, StoreError
-from ...solver.devices import CUDA_STREAMS, check_device, require_here, workspace_on
+from ...solver.devices import CUDA_SPEED_UP, CUDA_STREAMS, check_device, require_here, workspace_on
 from ...solver.slices import MIN_TABLE_TOLERANCE, solve_slices
 from ...threads import thread_count
 from ..folder import SUFFIX
@@ -66,6 +66,9 @@ class ExactJob(Job[ExactContents]):
 
     def sample(self) -> int:
         return min(self.contents.horizon, _SAMPLE_SLICES[self.device])
+
+    def speed_up(self) -> float:
+        return min(self.threads, CUDA_SPEED_UP) if self.device == "cuda" else super().speed_up()
 
     def donor(self) -> Donor:
         """A slice is the same in every table of one prior and tolerance."""
