@@ -40,6 +40,18 @@ def _build_seconds(
         return time.perf_counter() - start
 
 
+def _writing_seconds(horizon: int) -> float:
+    """The disk's limit: as many bytes as the table, written and synced."""
+    data = generator.bytes(4 * states_up_to(horizon))
+
+    def write() -> None:
+        with tempfile.TemporaryFile(buffering=0) as file:
+            file.write(data)
+            os.fsync(file.fileno())
+
+    return seconds(write, 3)
+
+
 def _report_build(horizon: int, prior: tuple[float, float], core_seconds: float, note: str) -> None:
     work = f"Table, horizon {horizon:,}, prior {prior[0]:g},{prior[1]:g}, a state a core ({note})"
     report(
@@ -56,6 +68,7 @@ def build() -> None:
     one_core, two_cores = map(statistics.median, zip(*times, strict=True))
     _report_build(1000, uniform, one_core, f"{duration(one_core)} on 1 core")
     report("The same table on 2 cores", two_cores, "1 core", one_core)
+    report("The same table on 2 cores", two_cores, "writing its bytes", _writing_seconds(1000))
     for horizon, prior in [(1000, (0.5, 0.5)), (1000, (2.0, 98.0))]:
         taken = _build_seconds(horizon, prior, CORES)
         _report_build(horizon, prior, taken * CORES, f"{duration(taken)} on {CORES} cores")

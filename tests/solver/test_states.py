@@ -110,5 +110,6 @@ def test_the_tolerance_picks_the_method():
     assert 1e-9 < abs(solve_index(30, 970, 50_000, 4.1e-4 * scale) - exact) <= 4.1e-4 * scale
     assert abs(solve_index(30, 970, 50_000, 3.9e-4 * scale) - exact) <= 1e-9
     mixed = solve_index([30, 30, 1], [970, 970, 1], [50_000, 100, 50_000], 4.1e-4 * scale)
-    assert mixed[0] != exact
-    assert mixed[1:].tolist() == [solve_index(30, 970, 100), solve_index(1, 1, 50_000)]
+    assert abs(mixed[0] - exact) > 1e-9
+    alone = [solve_index(*state, 4.1e-4 * scale) for state in ((30, 970, 100), (1, 1, 50_000))]
+    assert mixed[1:].tolist() == alone
