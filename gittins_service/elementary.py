@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from .jit import inlined
+from .jit import inlined, unfused
 
 _SMALL = 1 / 64
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -23,7 +23,7 @@ def expm1(x: float) -> float:
     return math.exp(x) - 1 if abs(x) > _SMALL else math.expm1(x)
 
 
-@inlined
+@unfused
 def log_in_lanes(x: float, less_one: float) -> float:
     """log x for a normal x > 0, given x - 1 too. It has no call or branch, so a loop vectorises."""
     bits = np.float64(x).view(np.int64)

@@ -51,10 +51,18 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Function, **options: object) -> Function:
     """A step of a kernel, which is compiled only into its callers."""
-    step = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    step = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS | options)(function)
     return cast(Function, step)
+
+
+def unfused(function: Function) -> Function:
+    """A step that gives equal states equal bits, so that they tie.
+
+    LLVM may fuse a multiply and an add in a loop's vectors, and not in its leftover items.
+    """
+    return inlined(function, fastmath=False)
 
 
 # An unsigned index has no wrap-around test, which would stop a loop from being vectorised.

@@ -40,11 +40,15 @@ class Engine(Source):
         return [table.info for table in self._catalogue.exact_tables()]
 
     def close(self) -> None:
-        self._catalogue.close()
+        self.move_to(None)
 
     def refresh(self) -> None:
         """Take up the folder's new, replaced and removed tables. Calls under way go on."""
         self._catalogue.refresh()
+
+    def move_to(self, directory: Path | None) -> None:
+        """Follow another folder from now on, even if it cannot be read yet."""
+        self._catalogue.move_to(directory)
 
     def table_path(self, name: str) -> Path | None:
         tables = self._catalogue.exact_tables()

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..checks import FloatArray, Floats, IntArray, flat
 from ..elementary import expm1, log1p, log_in_lanes
-from ..jit import inlined, kernel
+from ..jit import inlined, kernel, unfused
 from ..states import States
 from .kl import kl_upper
 
@@ -61,7 +61,7 @@ def _begin(
     return math.nan
 
 
-@inlined
+@unfused
 def _add_up(values: FloatArray, weights: FloatArray, search: FloatArray, lanes: int) -> None:
     theta, rest = search[_THETA], search[_REST]
     log_a, ratio, squared = search[_LOG_A], search[_RATIO], search[_SQUARED]

@@ -6,9 +6,7 @@ from importlib.metadata import version
 
 from fastapi_offline import FastAPIOffline
 from starlette.types import ASGIApp
-from uvicorn.config import STARTUP_FAILURE
 
-from ..errors import StoreError
 from . import routes
 from .access import guarded
 from .dispatch import Dispatcher
@@ -17,17 +15,13 @@ from .holding import holding
 from .metrics import Metrics
 from .openapi import complete_document
 from .problems import HANDLERS
-from .process import log, ready_engine, when_parent_ends
+from .process import ready_engine, when_parent_ends
 from .settings import Settings
 
 
 def create_app(settings: Settings) -> ASGIApp:
     when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    try:
-        engine = ready_engine(settings)
-    except StoreError as error:
-        log.error(error)
-        raise SystemExit(STARTUP_FAILURE) from None  # so that it is not started again and again
+    engine = ready_engine(settings)
     metrics = Metrics()
     dispatcher = Dispatcher(engine, settings, metrics)
     api = FastAPIOffline(

@@ -7,13 +7,12 @@ from functools import partial
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
-from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..engine import Engine
 from ..errors import GittinsError, SolverLimitError, UncheckedSliceError
 from . import questions
-from .admission import Claim, Places
+from .admission import BusyError, Claim, Places
 from .bodies import BodyReader
 from .helpers import Helpers
 from .holding import hold
@@ -70,19 +69,20 @@ class Dispatcher:
 
     async def answer(self, request: Request, question: Question, slow: bool = False) -> Response:
         claim = hold(request, Claim(self._places))
-        if request.method == "GET":
+        chunks = await self._bodies.read(request, claim)
+        if request.method != "POST":
             chunks = [request.scope["query_string"]]
-        else:
-            chunks = await self._bodies.read(request, claim)
         if not slow and sum(map(len, chunks)) <= _LOOP_BYTES:
             with suppress(SolverLimitError):
                 reply = await self._answer_here(question, b"".join(chunks))
                 return self._response(reply, [reply.body])
         claim.raise_to(1)
-        async with self.helpers.idle_one() as helper:
-            if await request.is_disconnected():
-                raise ClientDisconnect
-            return self._response(*await self.helpers.ask(helper, question, chunks))
+        try:
+            # With the body read, the next message can only be a disconnection.
+            async with self.helpers.idle_one(request.receive()) as helper:
+                return self._response(*await self.helpers.ask(helper, question, chunks))
+        except asyncio.CancelledError:  # the time for a stop has run out
+            raise BusyError("the server is stopping") from None
 
     async def _answer_here(self, question: Question, payload: bytes) -> Reply:
         try:

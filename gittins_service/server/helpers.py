@@ -9,7 +9,7 @@ import multiprocessing
 import os
 import signal
 import traceback
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -82,12 +82,14 @@ class Helpers:
                 helper.stop()
 
     @asynccontextmanager
-    async def idle_one(self) -> AsyncIterator[Helper]:
-        try:
-            async with asyncio.timeout(_LONGEST_WAIT):
-                helper = await self._idle.get()
-        except TimeoutError:
-            raise BusyError(f"no helper process came free in {_LONGEST_WAIT} seconds") from None
+    async def idle_one(self, departure: Awaitable[object]) -> AsyncIterator[Helper]:
+        """The wait ends early if `departure` comes first: the caller has then left."""
+        turn, left = asyncio.ensure_future(self._idle.get()), asyncio.ensure_future(departure)
+        await asyncio.wait([turn, left], timeout=_LONGEST_WAIT, return_when="FIRST_COMPLETED")
+        left.cancel()
+        if turn.cancel():
+            raise BusyError(f"no helper process came free in {_LONGEST_WAIT} seconds")
+        helper = turn.result()
         try:
             yield helper
         finally:

@@ -6,6 +6,7 @@ import multiprocessing
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..engine import Engine
 from ..errors import StoreError
@@ -18,7 +19,9 @@ log = logging.getLogger("gittins_service")
 
 def ready_engine(settings: Settings) -> Engine:
     """With its kernels compiled, and following the table folder."""
-    engine = Engine(settings.tables, solver_budget=settings.solver_budget)
+    engine = Engine(solver_budget=settings.solver_budget)
+    with suppress(StoreError):  # a replacement must start even while the folder is away
+        engine.move_to(settings.tables)
     engine.warm_up()
     gc.freeze()  # or each full collection walks all of numba, and stalls lookups for 80 ms
     threading.Thread(target=_follow_the_folder, args=[engine], daemon=True).start()

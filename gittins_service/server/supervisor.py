@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import tempfile
 from functools import partial
 
@@ -16,6 +17,14 @@ from .settings import Settings
 
 _KEEP_ALIVE = 75  # seconds; longer than a client's or a proxy's, so that they close first
 _SILENT_SECONDS = 30  # before a worker counts as hung; many may be starting on few cores
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # With its own copy of a worker's end open, it would wait out a ping to one that has died.
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 def serve(settings: Settings) -> None:
@@ -36,10 +45,11 @@ def serve(settings: Settings) -> None:
         timeout_worker_healthcheck=_SILENT_SECONDS,
     )
     with _bound(config) as listener, tempfile.TemporaryDirectory(prefix="gittins-") as counters:
+        if sys.platform == "linux":  # drop a client that reads nothing; uvicorn would wait for it
+            limit = min(round(1000 * settings.stall_seconds) + 1000, 2**31 - 1)
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, limit)
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
-        supervisor = Multiprocess(
-            config, [listener]
-        )  # uvicorn.run would leave one worker unwatched
+        supervisor = _Supervisor(config, [listener])  # uvicorn.run would leave one worker unwatched
         supervisor.run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise ServerError("a worker could not start; the log above has the cause")

@@ -61,8 +61,8 @@ class Catalogue:
                 opened[:] = [other for other in opened if other is not table]
             self._publish()
 
-    def close(self) -> None:
-        self._directory = None
+    def move_to(self, directory: Path | None) -> None:
+        self._directory = directory
         self.refresh()
 
     def _publish(self) -> None:

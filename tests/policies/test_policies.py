@@ -203,3 +203,21 @@ def test_bad_states(source, arguments, message):
     sound = {"policy": KLUCB(horizon=50), "t": 10, "successes": 3, "failures": 2}
     with pytest.raises(InvalidInputError, match=f"^{message}"):
         source.index(**sound | arguments)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in POLICIES.values() if not kind.is_random])
+@pytest.mark.parametrize("horizon", [450, 10**6])
+def test_a_states_index_has_the_same_bits_wherever_it_stands(engine, kind, horizon):
+    """Or arms with equal counts would not tie."""
+    generator, policy = np.random.default_rng(11), kind(horizon=horizon).for_arms(2)
+    for length in (9, 13, 45, 600):
+        states = {name: generator.integers(0, 60, length) for name in ("successes", "failures")}
+        shared = {}
+        if not kind.bernoulli_only:
+            states["counts"] = generator.integers(0, 20, (length, 3))
+            shared["values"] = [0.1, 0.3, 0.7]
+        alone = [
+            engine.index(policy, 200, **shared, **{k: v[at] for k, v in states.items()}).index
+            for at in range(length)
+        ]
+        assert engine.index(policy, 200, **shared, **states).index.tolist() == alone

@@ -1,23 +1,25 @@
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
-from gittins_service import Bandit, Client, Engine, Gittins
+from gittins_service import Bandit, Client, Engine, Gittins, ServerError
 from gittins_service.policies import POLICIES
 from tests.support.processes import free_port, running_server, wait_until
 
 ONE_HELPER = {"GITTINS_HELPERS": "1"}
 
 
-def solve_slowly(client):
-    return client.index(Gittins(horizon=10**6), 0, 0, 0, tolerance=1e-9)
-
-
-def is_working(process):
-    return process.cpu_percent(0.05) > 0
+def start_solving(pool, client, helper):
+    """Gives the future once the helper is at work on it, and held still."""
+    before = helper.cpu_times().user
+    slow = pool.submit(client.index, Gittins(horizon=10**6), 1000, 500, 500, tolerance=1e-9)
+    wait_until(lambda: helper.cpu_times().user > before + 0.05)
+    helper.suspend()
+    return slow
 
 
 def have_ended(processes):
@@ -41,9 +43,7 @@ def test_a_stop_finishes_the_requests_under_way(tables, send, stop):
         ThreadPoolExecutor() as pool,
     ):
         family, (helper,) = url.workers() + url.helpers(), url.helpers()
-        slow = pool.submit(solve_slowly, client)
-        wait_until(lambda: is_working(helper))
-        helper.suspend()  # so that the request is surely under way when the stop arrives
+        slow = start_solving(pool, client, helper)
         send(url.process.pid, stop)
         wait_until(lambda: "Waiting for connections to close" in url.log())
         helper.resume()
@@ -62,11 +62,39 @@ def test_killed_workers_and_helpers_are_replaced(tables):
         wait_until(lambda: have_ended(orphans))
         (helper,) = url.helpers()
         with ThreadPoolExecutor() as pool:
-            slow = pool.submit(solve_slowly, client)
-            wait_until(lambda: is_working(helper))
+            slow = start_solving(pool, client, helper)
             helper.kill()
             assert slow.result().source == "solver"
         assert f"Helper [{helper.pid}] ended" in url.log()
+
+
+def test_a_worker_that_dies_during_a_ping_is_replaced_while_the_folder_is_away(tables, tmp_path):
+    folder = tmp_path / "tables"
+    folder.symlink_to(tables)
+    with running_server(folder, env=ONE_HELPER) as url, Client(url) as client:
+        (worker,) = url.workers()
+        folder.unlink()
+        worker.suspend()
+        time.sleep(1)  # pings are half a second apart
+        worker.kill()
+        wait_until(lambda: url.workers() not in ([], [worker]), 15)  # a ping waits for 30
+        assert client.index(Gittins(horizon=500), 0, 0, 0).source == "universal-table"
+        folder.symlink_to(tables)
+        wait_until(client.tables)
+
+
+def test_work_that_outlasts_a_stop_is_told_to_come_back(tables):
+    with (
+        running_server(tables, env=ONE_HELPER | {"GITTINS_SHUTDOWN_SECONDS": "1"}) as url,
+        Client(url, retries=0) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        (helper,) = url.helpers()
+        slow = start_solving(pool, client, helper)
+        url.process.terminate()
+        with pytest.raises(ServerError, match="status 503"):
+            slow.result()
+        assert url.process.wait(30) == 0
 
 
 def test_a_bandit_plays_on_through_a_crash_and_a_restart(tables):

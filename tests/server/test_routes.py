@@ -19,6 +19,15 @@ def test_single_lookup(http):
     }
 
 
+def test_head_is_get_without_the_body(http):
+    lookup = "/v1/index/kl-ucb?t=10&successes=3&failures=2"
+    head = http.head(lookup)
+    assert (head.status_code, int(head.headers["content-length"])) == (
+        200,
+        len(http.get(lookup).content),
+    )
+
+
 def test_a_list_in_a_query_may_repeat_its_name(http):
     lookup = "/v1/index/gittins?horizon=500&t=10&successes=3&failures=2"
     assert http.get(f"{lookup}&prior=2&prior=5").json() == http.get(f"{lookup}&prior=2,5").json()
@@ -54,7 +63,7 @@ def test_it_listens_on_loopback_alone(url):
 def test_lookups_go_on_while_the_solver_works(client):
     lookups = 0
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(client.index, Gittins(horizon=10**6), 0, 0, 0, tolerance=1e-9)
+        slow = pool.submit(client.index, Gittins(horizon=10**6), 1000, 500, 500, tolerance=1e-9)
         while not slow.done():
             client.index(Gittins(horizon=500), 0, 0, 0)
             lookups += 1

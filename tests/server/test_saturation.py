@@ -3,6 +3,7 @@
 import json
 import resource
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from gittins_service.server.examples import BODIES, TABLE_NAME
 from tests.support.processes import running_server, wait_until
 
 LOOKUP = "/v1/index/gittins?horizon=500&t=10&successes=3&failures=2"
+SOLVING = LOOKUP.replace("500", "9000") + "&tolerance=1e-9"
 FILE = f"/v1/tables/{TABLE_NAME}/file"
 BATCH = BODIES["index_batch"] | {"successes": [1] * 9000, "failures": 0}
 
@@ -45,7 +47,7 @@ def test_lookups_go_on_and_the_excess_is_told_to_come_back(small):
                 next(as_completed(slow)).result(),
                 http.post("/v1/index", json=BATCH),
                 http.post("/v1/index", content=iter([json.dumps(BATCH).encode()])),
-                http.get(LOOKUP.replace("500", "9000") + "&tolerance=1e-9"),
+                http.get(SOLVING),
             ]
             assert [(r.status_code, r.headers["retry-after"]) for r in refused] == [(503, "1")] * 4
             assert http.get(LOOKUP).status_code == 200
@@ -68,6 +70,35 @@ def test_a_download_that_is_not_read_gives_up_its_place(small):
         assert download.recv(12) == b"HTTP/1.1 200"
         assert status() == 503
         wait_until(lambda: status() == 206)
+        if sys.platform == "linux":
+            (worker,), port = small.workers(), download.getsockname()[1]
+            wait_until(lambda: all(port not in link.raddr for link in worker.net_connections()), 30)
+
+
+def test_a_caller_that_leaves_the_queue_gives_up_its_place(small):
+    def refusals():
+        lines = httpx2.get(f"{small}/metrics").text.splitlines()
+        return [line for line in lines if 'index/{policy}",status="503"' in line]
+
+    def is_full():
+        try:
+            return httpx2.get(small + SOLVING, timeout=0.3).status_code == 503
+        except httpx2.ReadTimeout:  # it was queued, and has now left
+            return False
+
+    (helper,) = small.helpers()
+    helper.suspend()
+    try:
+        with started(small, f"GET {SOLVING} HTTP/1.1") as first:
+            with started(small, f"GET {SOLVING} HTTP/1.1"):
+                wait_until(is_full, 8)
+                before = refusals()
+            wait_until(lambda: refusals() != before, 5)
+            assert not is_full()
+            helper.resume()
+            assert first.recv(12) == b"HTTP/1.1 200"
+    finally:
+        helper.resume()
 
 
 def test_a_body_that_stops_arriving_gives_up_its_places(small):

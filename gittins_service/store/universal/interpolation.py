@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...checks import FloatArray
 from ...elementary import log_in_lanes
-from ...jit import inlined, kernel, unsigned
+from ...jit import inlined, kernel, unfused, unsigned
 from ..lookup import RUN, Lookups
 
 LEAST_PARAMETER = 0.1
@@ -58,7 +58,7 @@ def _is_held(alpha: float, beta: float, remaining: int) -> bool:
     return min(alpha, beta) >= LEAST_PARAMETER and max(alpha, beta, remaining) <= MOST
 
 
-@inlined
+@unfused
 def _coordinates(alpha: float, beta: float, remaining: int) -> tuple[float, float, float]:
     evidence, odds = alpha * beta / (alpha + beta), alpha / beta
     return (
