@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import ServerError
 from ..game import AllocateRequest, ChooseRequest, Game
-from ..policies import Policy
+from ..policies import BayesianPolicy, Policy
 from ..results import Allocation, Answer, ArmSummary, Choice, TableInfo, to_json
 from ..source import check_batch
 from ..states import States
@@ -35,6 +35,7 @@ def index(policy: Policy, states: States, tolerance: float | None) -> Call[Answe
         "policy": policy.model_dump(),
         "tolerance": tolerance,
         "seed": states.seed,
+        "posterior": False,  # it would be most of the reply's numbers, and is known here
     }
     for name in ("t", "successes", "failures"):
         counts = getattr(states, name)
@@ -43,7 +44,7 @@ def index(policy: Policy, states: States, tolerance: float | None) -> Call[Answe
         values, counts = states.others
         check_batch(counts.size, "counts")
         body |= {"values": values, "counts": counts.reshape(-1, len(values)) if shape else counts}
-    return Call("POST", "/v1/index", to_json(body), partial(_answer, shape))
+    return Call("POST", "/v1/index", to_json(body), partial(_answer, policy, states))
 
 
 def choose(request: ChooseRequest) -> Call[Choice]:
@@ -64,7 +65,10 @@ def _game_body(request: Game) -> bytes:
     )
 
 
-def _answer(shape: tuple[int, ...], reply: dict[str, Any]) -> Answer:
+def _answer(policy: Policy, states: States, reply: dict[str, Any]) -> Answer:
+    shape = states.shape
+    if isinstance(policy, BayesianPolicy):
+        reply["alpha"], reply["beta"] = states.posterior()
     indices = np.array(_field(reply, "index"), dtype=float)
     indices[np.isnan(indices)] = math.inf  # JSON's null
     reply["index"] = indices.reshape(shape) if shape else indices.item()

@@ -106,5 +106,6 @@ def formula_answer(
 def mean_plus_bonus(states: States, squared_bonus_times_pulls: Any) -> Any:
     """The index of the UCB family, which is infinite for an unplayed arm."""
     pulls = states.pulls()
-    bonus = np.sqrt(squared_bonus_times_pulls / np.maximum(pulls, 1))
-    return np.where(pulls > 0, states.mean() + bonus, np.inf)
+    divisor = np.maximum(pulls, 1.0)
+    index = states.outcomes()[0] / divisor + np.sqrt(squared_bonus_times_pulls / divisor)
+    return index if np.all(pulls) else np.where(pulls > 0, index, np.inf)

@@ -29,7 +29,11 @@ def index_one(policy: str, engine: Engine, query: bytes) -> Reply:
 
 
 def index_many(engine: Engine, body: bytes) -> Reply:
-    answer = engine.index(**parse_body(IndexRequest, body))
+    arguments = dict(parse_body(IndexRequest, body))
+    wants_posterior = arguments.pop("posterior")
+    answer = engine.index(**arguments)
+    if not wants_posterior:
+        answer.alpha = answer.beta = None
     return Reply(to_json(answer), _sources(answer))
 
 

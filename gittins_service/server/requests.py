@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 import numpy as np
 from jiter import from_json
-from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import Field, PlainValidator, StrictBool, WithJsonSchema, model_validator
 
 from .. import checks
 from ..checks import Ints
@@ -73,6 +73,9 @@ class IndexRequest(Model):
     counts: Annotated[Any, _counts_up_to(2), *_described("counts", batch=True)] = None
     tolerance: Annotated[Any, *_described("tolerance")] = None
     seed: Annotated[Any, *_described("seed")] = None
+    posterior: Annotated[
+        StrictBool, Field(description="If false, the reply's `alpha` and `beta` are null.")
+    ] = True
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import FloatArray, IntArray, Ints
-from ..jit import kernel
+from ..jit import inlined, kernel
 from ..policies import Policy
 from ..source import Source
 from ..states import Histogram, States
@@ -19,7 +19,7 @@ from ..states import Histogram, States
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
+@inlined
 def _mix(key: Any, count: int) -> Any:
     """Output number `count` of the SplitMix64 generator that starts from `key`."""
     bits = key + np.uint64(count + 1) * _GOLDEN
@@ -28,7 +28,7 @@ def _mix(key: Any, count: int) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-@kernel
+@inlined
 def _uniform(key: Any, stream: int, count: int) -> float:
     return float(_mix(_mix(key, stream), count) >> np.uint64(11)) / 2.0**53
 
@@ -52,22 +52,29 @@ def _choose(
 @kernel
 def _pull(
     chosen: IntArray,
-    playing: NDArray[np.bool_],
     keys: NDArray[np.uint64],
-    ends: FloatArray,
+    edges: FloatArray,
     pulls: IntArray,
     counts: IntArray,
+    luck: FloatArray,
 ) -> None:
-    """`ends` are cumulative chances, by arm, run and value. `counts` are by value, arm and run."""
+    """A value comes up when the luck lies between its `edges`. They and `counts` are by value, arm
+    and run. Every loop goes over all the runs, with no branch, so that it is vectorised.
+    """
+    for arm in range(len(pulls)):
+        made = pulls[arm]
+        for run in range(len(keys)):
+            luck[run] = made[run] if chosen[run] == arm else luck[run]  # for now, the pull's number
+            made[run] += chosen[run] == arm
     for run in range(len(keys)):
-        if not playing[run]:
-            continue
-        arm = chosen[run]
-        luck, value = _uniform(keys[run], arm, pulls[arm, run]), 0
-        for end in range(len(counts) - 1):
-            value += luck >= ends[arm, run, end]
-        counts[value, arm, run] += 1
-        pulls[arm, run] += 1
+        luck[run] = _uniform(keys[run], chosen[run], int(luck[run]))
+    for value in range(len(counts)):
+        for arm in range(len(pulls)):
+            low, high, seen = edges[value, arm], edges[value + 1, arm], counts[value, arm]
+            for run in range(len(keys)):
+                seen[run] += (
+                    (chosen[run] == arm) & (low[run] <= luck[run]) & (luck[run] < high[run])
+                )
 
 
 class Block:
@@ -85,7 +92,11 @@ class Block:
         self.generator = generator
         self.pulls = np.zeros(self.means.shape, dtype=np.int64)
         self._values = values
-        self._ends = np.ascontiguousarray(chances.cumsum(axis=-1))
+        self._edges = np.zeros((len(values) + 1, *self.means.shape))
+        self._edges[1:-1], self._edges[-1] = (
+            np.moveaxis(chances.cumsum(axis=-1), -1, 0)[:-1],
+            np.inf,
+        )
         self._keys = generator.integers(2**64, size=len(horizons), dtype=np.uint64)
         self._policy_seed = int(generator.integers(2**63))
 
@@ -105,6 +116,7 @@ class Block:
             0, counts[-1], counts[0], policy.default_prior(), others if histogram else None
         )
         memory, chosen = np.zeros_like(self.pulls), np.empty(len(self._keys), dtype=np.int64)
+        luck = np.zeros(len(self._keys))
         for t in range(self.horizons.max()):
             seed = self._policy_seed + t if policy.is_random else None
             clock = self.clock(policy, t)
@@ -112,5 +124,6 @@ class Block:
             _choose(policy.candidates(index, states, memory), self._keys, t, chosen)
             if policy.has_memory:
                 policy.remember(np.arange(len(memory))[:, None] == chosen, states, memory)
-            _pull(chosen, self.horizons > t, self._keys, self._ends, self.pulls, counts)
+            chosen[self.horizons <= t] = -1
+            _pull(chosen, self._keys, self._edges, self.pulls, counts, luck)
             yield t + 1

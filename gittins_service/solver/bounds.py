@@ -13,8 +13,8 @@ def start_state(triangle: Slice, level: int, row: int, bounds: FloatArray) -> No
     """An index lies between the mean now and the highest mean that the last pull could have."""
     a, b, size = triangle.a, triangle.b, triangle.size
     state = unsigned(level * (level + 1) // 2) + unsigned(row)
-    bounds[state, 0] = (a + row) / (a + b + level)
-    bounds[state, 1] = (a + row + (size - level - 1)) / (a + b + (size - 1))
+    bounds[state, 0] = (a + row) * (1 / (a + b + level))
+    bounds[state, 1] = (a + row + (size - level - 1)) * (1 / (a + b + (size - 1)))
 
 
 @inlined

@@ -63,6 +63,16 @@ def _lane(typing: Any, lanes: _Lanes, position: Any) -> Any:
     return types.double(lanes, types.intp), generate
 
 
+def _prefetch(typing: Any, array: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, arguments, _Lanes(types.double, 2))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[_POSITION] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [address, *map(_POSITION, (1, 3, 1))])  # to write, soon, as data
+
+    return types.none(array, types.intp), generate
+
+
 def _width(typing: Any, lanes: _Lanes) -> Any:
     return types.intp(lanes), lambda context, *_: context.get_constant(types.intp, lanes.count)
 
@@ -119,6 +129,7 @@ _add_operator(operator.mul, "fmul")
 
 load, store = _loader(ROW_BYTES), intrinsic(_store)  # (array, row), and (array, row, lanes)
 load_pair, store_pair = _loader(16), store  # the same for rows of two float64
+prefetch_pair = intrinsic(_prefetch)  # (array, row): start fetching it from memory
 lane = intrinsic(_lane)  # (lanes, position), as a float64
 width = intrinsic(_width)
 like = _on_two(lambda builder, lanes, number: number)  # a number in every lane, rounded to fit

@@ -9,7 +9,7 @@ from ..jit import kernel
 from .sweep import Blocks, Slice
 
 # A chord's error goes as size / prices^2. At this density the two sweeps' total time is least.
-_GRID_DENSITY = 0.7
+_GRID_DENSITY, _DENSITY_GROWTH = 0.44, 0.07  # times size to this power, as float32 blurs more
 # Kinks crowd where the retiring boundary runs along a simple fraction, so the grid is finer there.
 _FRACTIONS = np.array([1 / 2, 1 / 3, 2 / 3, 1 / 4, 3 / 4])
 _EXTRA_DENSITY = np.array([1.6, 0.8, 0.8, 0.4, 0.4])
@@ -27,7 +27,8 @@ def survey_blocks(triangle: Slice, least: float, most: float, width: float, lane
     offsets = (angles[:, None] - np.arcsin(np.sqrt(_FRACTIONS))) * math.sqrt(triangle.size)
     crowding = np.exp(-(((offsets + _CROWD_OFFSET) / _CROWD_SPREAD) ** 2))
     density = np.cumsum(1 + (crowding * _EXTRA_DENSITY).sum(axis=1)) / len(angles)
-    wanted = _GRID_DENSITY * math.sqrt(2 * triangle.size / width) * density[-1]
+    wanted = _GRID_DENSITY * triangle.size**_DENSITY_GROWTH * density[-1]
+    wanted *= math.sqrt(2 * triangle.size / width)
     count = math.ceil(min(wanted, (most - least) / triangle.rounding) / (lanes - 1))
     edges = np.sin(np.interp(np.linspace(density[0], density[-1], count + 1), density, angles)) ** 2
     ends = np.column_stack([edges[:-1] - _overlap(triangle), edges[1:]])

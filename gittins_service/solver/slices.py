@@ -19,7 +19,7 @@ from .workspace import CpuWorkspace, Workspace
 FLOAT32_ROUNDING = 2.0**-25  # half the spacing of float32 just below 1
 MIN_TABLE_TOLERANCE = 5e-8
 
-_NEGLIGIBLE_SHARE = 1 / 16
+_NEGLIGIBLE_SHARE = 1 / 24  # of a bracket's width
 
 
 def solve_slices(

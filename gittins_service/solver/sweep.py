@@ -20,7 +20,19 @@ from numpy.typing import NDArray
 
 from ..checks import FloatArray, IntArray
 from ..jit import inlined, kernel, unsigned
-from .lanes import count_above, lane, least, like, load, load_pair, most, store, store_pair, width
+from .lanes import (
+    count_above,
+    lane,
+    least,
+    like,
+    load,
+    load_pair,
+    most,
+    prefetch_pair,
+    store,
+    store_pair,
+    width,
+)
 
 NOTES = 32
 
@@ -136,6 +148,13 @@ def _bracket(
 
 
 @inlined
+def _note(band: Band, note: int, state: int, gaps: Any, bounds: FloatArray) -> None:
+    store(band.gaps, note, gaps)
+    band.notes[unsigned(note), 0], band.notes[unsigned(note), 1] = state, count_above(gaps, 0.0)
+    prefetch_pair(bounds, state)
+
+
+@inlined
 def _bracket_noted(
     triangle: Slice,
     blocks: Blocks,
@@ -214,9 +233,7 @@ def sweep_block(
                 if noted == NOTES:
                     _bracket_noted(triangle, blocks, block, deepest, band, noted, brackets.bounds)
                     noted = 0
-                store(band.gaps, noted, gaps)
-                band.notes[unsigned(noted), 0] = state
-                band.notes[unsigned(noted), 1] = count_above(gaps, 0.0)
+                _note(band, noted, state, gaps, brackets.bounds)
                 noted += 1
         if rounds % 2:  # the rows above wait, to take two levels in one trip
             _play_rows(band, playing, playing, a, scale)

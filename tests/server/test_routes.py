@@ -41,6 +41,12 @@ def test_a_body_is_json_whatever_curl_calls_it(http):
     assert reply["index"] == pytest.approx([0.3690426555, 0.8879087616], abs=1e-10)
 
 
+def test_the_posterior_can_be_left_out(http):
+    body = {"policy": {"name": "greedy"}, "t": 9, "successes": [2], "failures": [0]}
+    assert http.post("/v1/index", json=body).json()["alpha"] == [3]
+    assert http.post("/v1/index", json=body | {"posterior": False}).json()["alpha"] is None
+
+
 def test_infinity_is_null(http):
     assert http.get("/v1/index/ucb?t=5&successes=0&failures=0").json()["index"] is None
 

@@ -59,6 +59,11 @@ def store_pair(array: Any, row: int, value: float) -> None:
 
 
 @_operation
+def prefetch_pair(array: Any, row: int) -> None:
+    """Other warps run while this one waits."""
+
+
+@_operation
 def lane(value: float, position: int) -> Any:
     return np.float64(cuda.shfl_sync(_ALL, value, position))
 
