@@ -1,5 +1,6 @@
 """Running the server: a small process that holds the socket and replaces workers that die."""
 
+import logging
 import os
 import socket
 import sys
@@ -63,6 +64,10 @@ def _bound(config: uvicorn.Config) -> socket.socket:
 
 
 def _start_worker(settings: Settings) -> ASGIApp:
-    from .app import create_app  # only workers load numba, and prometheus_client needs its folder
+    try:
+        from .app import create_app  # only workers load numba; prometheus_client needs its folder
 
-    return create_app(settings)
+        return create_app(settings)
+    except Exception:
+        logging.getLogger("gittins_service").exception("A worker could not start")
+        sys.exit(STARTUP_FAILURE)  # or it would be started again for ever

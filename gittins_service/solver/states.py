@@ -1,16 +1,15 @@
 """Indices of chosen states: which method each gets, the limits on work, and sharing it out."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from decimal import ROUND_UP, Context
-from itertools import count
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import FloatArray, Floats, IntArray
+from ..distinct import distinct
 from ..errors import SolverLimitError
 from ..threads import CORES, run_tasks
 from .long_horizon import error_bound, solve_long
@@ -62,7 +61,8 @@ def solve_states(
     if (longest := int(remaining.max(initial=0))) > MAX_REMAINING:
         reason = f"{longest:,} rounds remaining is past the limit of {MAX_REMAINING:,}"
         raise SolverLimitError(field, reason)
-    states, numbers = _distinct(_States(alpha, beta, remaining))
+    firsts, numbers = distinct(alpha, beta, remaining)
+    states = _States(alpha, beta, remaining).select(firsts)
     exact_bound = min(tolerance, loosest)
     if longest <= LONG_FROM:
         _check_work(states, 0, budget, field)
@@ -97,16 +97,6 @@ def work_of_quickest(remaining: int) -> float:
         if remaining <= LONG_FROM
         else LONG_WORK * math.log(remaining / 1000) / 10
     )
-
-
-def _distinct(states: _States) -> tuple[_States, IntArray]:
-    """Each state once, and where among those each of the given states is."""
-    number_of: dict[tuple[float, float, int], int] = defaultdict(count().__next__)
-    rows = zip(*(part.tolist() for part in states), strict=True)
-    numbers = np.array([number_of[row] for row in rows], dtype=np.int64)
-    examples = np.empty(len(number_of), dtype=np.int64)
-    examples[numbers] = np.arange(len(numbers))
-    return states.select(examples), numbers
 
 
 def _least_bound(states: _States) -> FloatArray:

@@ -90,3 +90,10 @@ def test_a_taken_port_is_an_error(url):
     assert result.returncode == 1
     assert "already in use" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_broken_install_stops_the_server(tmp_path):
+    (tmp_path / "h5py.py").write_text("raise ImportError('broken install')")
+    result = gittins("serve", "--port", 0, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert result.returncode == 1
+    assert result.stderr.count("ImportError: broken install") == 1
