@@ -79,11 +79,8 @@ class CompiledNumerics:
         waiting = np.flatnonzero(marks == 0)
         states = lookups.alpha[waiting], lookups.beta[waiting], lookups.remaining[waiting]
         solved = self._solve(*states, lookups.tolerance)
-        lookups.found[waiting], marks[waiting], bound = (
-            solved.index,
-            len(names) + 1,
-            solved.error_bound,
-        )
+        lookups.found[waiting], marks[waiting] = solved.index, len(names) + 1
+        bound = solved.error_bound
         if isinstance(bound, np.ndarray):
             bound = np.empty(len(marks))
             bound[waiting] = solved.error_bound
