@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, Wit
 from . import checks
 from .errors import InvalidInputError
 
-_LONGEST_FIELD = 300  # an unknown field's name comes back in the error
+LONGEST_FIELD = 300  # an unknown field's name comes back in the error
 
 
 class Model(BaseModel):
@@ -22,7 +22,7 @@ class Model(BaseModel):
         # First, as it may be a misspelling; and alone, as pydantic would list a million of them.
         for name in fields:
             if name not in self.__pydantic_fields__:
-                raise InvalidInputError(name[:_LONGEST_FIELD], "is not a known field")
+                raise InvalidInputError(name[:LONGEST_FIELD], "is not a known field")
         try:
             super().__init__(**fields)
         except ValidationError as error:
@@ -41,7 +41,7 @@ def first_refusal(errors: Sequence[Mapping[str, Any]]) -> InvalidInputError:
         reason = "is required"
     else:
         reason = re.sub(r"^\w+ should", "must", error["msg"])
-    return InvalidInputError(".".join(path)[:_LONGEST_FIELD], reason)
+    return InvalidInputError(".".join(path)[:LONGEST_FIELD], reason)
 
 
 def integer_schema(least: int) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import doctest
 import importlib
-import os
 import pkgutil
 import re
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import gittins_service
+from tests.support.processes import with_tools
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,9 +27,7 @@ def blocks(page):
 
 
 def shell(command):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"env": os.environ | {"PATH": path}, "text": True}
-    return subprocess.check_output(["bash", "-ec", command], **options)
+    return subprocess.check_output(["bash", "-ec", command], env=with_tools(), text=True)
 
 
 @pytest.mark.parametrize(

@@ -79,8 +79,7 @@ class Dispatcher:
         claim.raise_to(1)
         try:
             # With the body read, the next message can only be a disconnection.
-            async with self.helpers.idle_one(request.receive()) as helper:
-                return self._response(*await self.helpers.ask(helper, question, chunks))
+            return self._response(*await self.helpers.ask(question, chunks, request.receive()))
         except asyncio.CancelledError:  # the time for a stop has run out
             raise BusyError("the server is stopping") from None
 

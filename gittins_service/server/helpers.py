@@ -81,23 +81,20 @@ class Helpers:
             for helper in self._all:
                 helper.stop()
 
-    @asynccontextmanager
-    async def idle_one(self, departure: Awaitable[object]) -> AsyncIterator[Helper]:
-        """The wait ends early if `departure` comes first: the caller has then left."""
+    async def ask(
+        self, question: Question, chunks: list[bytes], departure: Awaitable[object]
+    ) -> ReplyInChunks:
+        """The wait for a helper ends early if `departure` comes first: the caller has then left."""
         turn, left = asyncio.ensure_future(self._idle.get()), asyncio.ensure_future(departure)
         await asyncio.wait([turn, left], timeout=_LONGEST_WAIT, return_when="FIRST_COMPLETED")
         left.cancel()
         if turn.cancel():
             raise BusyError(f"no helper process came free in {_LONGEST_WAIT} seconds")
-        helper = turn.result()
+        helper, loop = turn.result(), asyncio.get_running_loop()
         try:
-            yield helper
+            return await loop.run_in_executor(self._threads, helper.ask, question, chunks)
         finally:
             self._idle.put_nowait(helper)
-
-    async def ask(self, helper: Helper, question: Question, chunks: list[bytes]) -> ReplyInChunks:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._threads, helper.ask, question, chunks)
 
 
 def _help(settings: Settings, pipe: Connection) -> None:

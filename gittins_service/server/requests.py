@@ -12,7 +12,7 @@ from pydantic import Field, PlainValidator, StrictBool, WithJsonSchema, model_va
 from .. import checks
 from ..checks import Ints
 from ..errors import InvalidInputError
-from ..fields import SEED_SCHEMA, Model, integer_schema, state_from_text
+from ..fields import LONGEST_FIELD, SEED_SCHEMA, Model, integer_schema, state_from_text
 from ..policies import AnyPolicy, Policy, policy_from_text
 from ..source import MAX_BATCH, check_batch
 
@@ -90,7 +90,7 @@ def parse_index_query(policy: str, query: bytes) -> dict[str, Any]:
     fields: dict[str, str] = {}
     for name, text in parse_qsl(query.decode("latin-1"), keep_blank_values=True):
         if name in fields and (name not in _LISTS or "," in text):
-            raise InvalidInputError(name[:300], "is given more than once")
+            raise InvalidInputError(name[:LONGEST_FIELD], "is given more than once")
         # Generated clients tend to send a list by repeating its name.
         fields[name] = f"{fields[name]},{text}" if name in fields else text
     state = state_from_text({name: fields.pop(name) for name in STATE if name in fields})
@@ -112,7 +112,9 @@ def parse_body(model: type[Model], body: bytes) -> dict[str, Any]:
     try:  # NaN is let through, to be refused by its field's name
         fields = from_json(body.removeprefix(codecs.BOM_UTF8), catch_duplicate_keys=True)
     except ValueError as error:
-        raise InvalidInputError("body", f"is not valid JSON: {str(error)[:300]}") from None
+        raise InvalidInputError(
+            "body", f"is not valid JSON: {str(error)[:LONGEST_FIELD]}"
+        ) from None
     if not isinstance(fields, dict):
         checks.refuse(fields, "body", "a JSON object")
     return vars(model(**fields))

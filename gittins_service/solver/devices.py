@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.util import find_spec
 
 from .. import checks
@@ -19,6 +20,7 @@ def check_device(device: object) -> str:
     return device
 
 
+@cache  # every task asks
 def require_here(device: str) -> None:
     if device == "cpu":
         return

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import IntArray
 from .prices import finishing_blocks, survey_blocks
 from .sweep import Slice
 from .workspace import CpuWorkspace, Workspace
@@ -59,8 +58,3 @@ def bracket_slice(
     if len(states):
         shape = workspace.finishing_lanes, workspace.least_blocks
         workspace.sweep(finishing_blocks(triangle, states, bounds, width, *shape))
-
-
-def level_of(places: IntArray) -> IntArray:
-    """The pulls of the states at these places in a slice."""
-    return np.asarray((np.sqrt(8 * places + 1) - 1) // 2, dtype=np.int64)

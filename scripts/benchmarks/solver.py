@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gittins_service import build_table, solve_index
 from gittins_service.solver.slices import solve_slice
+from gittins_service.solver.workspace import states_in
 from gittins_service.store.exact.layout import states_up_to
 from gittins_service.threads import CORES
 
@@ -89,9 +90,9 @@ def cluster() -> None:
 
 def large_slices() -> None:
     """What a projection to horizons too large to build here rests on."""
-    usual = seconds(partial(solve_slice, (1.0, 1.0), 1000, 1e-6), 3) / (1000 * 1001 / 2)
+    usual = seconds(partial(solve_slice, (1.0, 1.0), 1000, 1e-6), 3) / states_in(1000)
     for size in (5000, 10_000):
-        taken = seconds(partial(solve_slice, (1.0, 1.0), size, 1e-6), 1) / (size * (size + 1) / 2)
+        taken = seconds(partial(solve_slice, (1.0, 1.0), size, 1e-6), 1) / states_in(size)
         report(f"Slice {size:,}, a state, on one core", taken, "slice 1,000", usual)
 
 

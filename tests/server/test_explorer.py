@@ -1,9 +1,7 @@
 """The explorer, in real Chromium, against a real server."""
 
 import json
-import os
 import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 
@@ -13,6 +11,18 @@ from playwright.sync_api import expect
 
 from gittins_service import KLUCB, BayesUCB, Gittins
 from tests.support.browser import running_chromium, settle
+from tests.support.explorer import (
+    as_shown,
+    enter,
+    error_beside,
+    number,
+    press,
+    rows,
+    run_copied,
+    shown_weights,
+    tab_to,
+    tooltip,
+)
 from tests.support.processes import running_server
 
 TOKEN = "open-sesame-0123456789"
@@ -99,62 +109,6 @@ def saturated(server):
             yield
         finally:
             helper.resume()
-
-
-def enter(page, fields):
-    for name, text in fields.items():
-        page.fill(f"#{name}", text)
-    settle(page)
-
-
-def number(text):
-    return float(text.replace(",", "").removesuffix("%")) / (100 if text.endswith("%") else 1)
-
-
-def as_shown(expected):
-    """The page shows four significant digits."""
-    return pytest.approx(expected, rel=5.1e-4)
-
-
-def tooltip(page, section):
-    texts = page.locator(f"#{section} .tooltip > *").all_text_contents()
-    return dict(zip(texts[::2], map(number, texts[1::2]), strict=True))
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def tab_to(page, selector):
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if page.locator(f"{selector}:focus").count():
-            return
-    pytest.fail(f"Tab never reaches {selector}")
-
-
-def error_beside(page, field):
-    """The message that follows the input, and that a screen reader gives with it."""
-    described_by = page.get_attribute(f"#{field}[aria-invalid=true]", "aria-describedby")
-    return page.inner_text(f"#{field} + #{described_by}")
-
-
-def rows(page, section):
-    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
-    return page.locator(f"#{section} tbody tr").evaluate_all(script)
-
-
-def shown_weights(page):
-    return {row[0]: number(row[-1]) for row in rows(page, "arms")}
-
-
-def run_copied(page, block, directory, **variables):
-    page.click(f"#{block}-command button")
-    expect(page.locator(f"#{block}-command [role=status]")).to_have_text("Copied")
-    command = page.evaluate("navigator.clipboard.readText()")
-    options = {"cwd": directory, "env": os.environ | variables, "timeout": 60}
-    return subprocess.check_output(["bash", "-c", command], **options)
 
 
 def check_cell(facts, engine, policy, t):

@@ -1,7 +1,5 @@
-import os
 import re
 import subprocess
-import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -17,9 +15,9 @@ from gittins_service.server.openapi import (
     ChoiceReply,
     IndexReply,
 )
+from tests.support.processes import with_tools
 
 ROOT = Path(__file__).parents[2]
-TOOLS = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def test_openapi_references_resolve(http):
@@ -57,7 +55,7 @@ def test_the_examples_are_what_the_server_says(http):
 
 def test_schemathesis_finds_no_fault(url, tmp_path):
     command = [ROOT / "scripts/fuzz", url, "--seed", "1", "--max-examples", "25"]
-    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=TOOLS)
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=with_tools())
     assert result.returncode == 0, result.stdout + result.stderr
     assert re.search(r"Tested: +9\b", result.stdout)
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -17,6 +18,11 @@ GITTINS = [sys.executable, "-m", "gittins_service"]
 def gittins(*arguments, **options):
     command = [*GITTINS, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def with_tools():
+    """The environment, with this Python's commands first on PATH."""
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def free_port():

@@ -14,6 +14,7 @@ from ... import checks
 from ...errors import InvalidInputError, StoreError
 from ...solver.devices import CUDA_SPEED_UP, CUDA_STREAMS, check_device, require_here, workspace_on
 from ...solver.slices import MIN_TABLE_TOLERANCE, solve_slices
+from ...solver.workspace import states_in
 from ...threads import thread_count
 from ..folder import SUFFIX
 from ..format import TableFile
@@ -59,7 +60,7 @@ class ExactJob(Job[ExactContents]):
             yield from solve_slices(contents.prior, numbers, contents.tolerance, workspace)
 
     def cost(self, number: int) -> float:
-        return number * (number + 1) // 2
+        return states_in(number)
 
     def total_cost(self) -> float:
         return states_up_to(self.contents.horizon)

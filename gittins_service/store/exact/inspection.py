@@ -8,8 +8,8 @@ import numpy as np
 import orjson
 
 from ... import checks
+from ...checks import IntArray
 from ...errors import StoreError
-from ...solver.slices import level_of
 from ...solver.states import TOLERANCE, solve_states
 from ..format import TableFile
 from ..lookup import read_each
@@ -26,7 +26,7 @@ def verify_table(path: Path, samples: int) -> None:
     starts = np.array([*map(states_up_to, range(horizon))])
     sizes = np.searchsorted(starts, places, side="right")
     in_slice = places - starts[sizes - 1]
-    pulls = level_of(in_slice)
+    pulls = _level_of(in_slice)
     successes = in_slice - pulls * (pulls + 1) // 2
     alpha, beta = a + successes, b + (pulls - successes)
     solved, _ = solve_states(alpha, beta, sizes - pulls, TOLERANCE, math.inf, "samples")
@@ -58,3 +58,8 @@ def export_table(table: ExactTable, horizon: int | None, t: int | None, output: 
         index, _ = read_each(table, a + successes[:reached], b + failures[:reached], remaining)
         texts = orjson.dumps(index, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1].split(",")
         output.write(f"{played}," + f"\n{played},".join(map(str.__add__, counts, texts)) + "\n")
+
+
+def _level_of(places: IntArray) -> IntArray:
+    """The pulls of the states at these places in a slice."""
+    return np.asarray((np.sqrt(8 * places + 1) - 1) // 2, dtype=np.int64)
