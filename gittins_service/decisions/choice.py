@@ -9,7 +9,7 @@ from ..interface.requests import Game
 from ..rewards.family import Providers
 from . import core
 from .chooser import MANY_ARMS, Chooser
-from .draws import break_tie, generator_of_round
+from .draws import break_tie, seed_of_round
 from .standing import present_states
 
 
@@ -43,7 +43,7 @@ def _decide_together(game: Game, names: list[str], providers: Providers) -> tupl
     policy, t = game.policy.for_arms(len(names)), game.t
     states = present_states(game, names)
     if policy.is_random:
-        states.seed = generator_of_round(game.seed, t)
+        states.seed = seed_of_round(game.seed, t)
     pending = np.array([game.pending.get(name, 0) for name in names]) if game.pending else None
     memory = None
     if policy.has_memory:

@@ -7,13 +7,14 @@ policy's memory, is left to `choice.py`.
 import math
 from collections.abc import Collection
 from heapq import heapify, heappop, heappush
+from itertools import count
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 from ..policies import Policy
 from ..rewards.family import Providers, Row, States
 from . import core
-from .draws import break_tie, generator_of_round
+from .draws import break_tie, seed_of_round
 
 _FEW_ARMS = 8  # up to here, even a policy with no scalar formula is quicker than an array
 MANY_ARMS = 32  # past here, an array is quicker for ranking them all
@@ -103,7 +104,7 @@ class Chooser:
         if t >= self._scalar_until:
             return None if pending else self._ranked_singly(arms, t)
         formula, rows = self._formula, {}
-        argument = self._schedule(t) if self._schedule else generator_of_round(seed, t)
+        argument = self._schedule(t) if self._schedule else (seed_of_round(seed, t), count())
         for name in self.names:
             arm = arms[name]
             if name in pending and self._policy.has_bonus:

@@ -24,6 +24,7 @@ from ..store.provider import Limits
 from ..store.values import TABLE_MEMORY
 from .allocation import allocate_batch
 from .comparison import compare_arms
+from .compiled import CompiledIndex, compiled_index
 from .providers import ProviderChain
 
 _MOST_POLICIES = 256
@@ -137,6 +138,10 @@ class Engine(Source):
 
     def chooser(self, policy: Policy, names: Collection[str]) -> Chooser | None:
         return Chooser(policy, names, self._providers)
+
+    def compiled_index(self, policy: Policy, states: int) -> CompiledIndex | None:
+        """For a kernel that ranks this many Bernoulli states at a time."""
+        return compiled_index(policy, self._providers, states)
 
     def allocate_checked(self, request: AllocateRequest) -> Allocation:
         return allocate_batch(request, self.index_checked)

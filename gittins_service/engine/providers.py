@@ -1,7 +1,6 @@
 """The chain of index providers: exact tables, then the shipped table, then the solver."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ import numpy as np
 from ..core.checks import Floats, flat
 from ..core.errors import StoreError
 from ..core.results import Answer
-from ..rewards.family import IndexKind, Row
+from ..rewards.family import IndexKind, Row, ScalarFormula
 from ..store.catalogue import Catalogue
-from ..store.provider import Limits, Lookups, Provider
+from ..store.provider import CompiledProvider, Limits, Lookups, Provider
 from .solving import SOLVERS
 
 
@@ -36,10 +35,11 @@ class ProviderChain:
             answer.source = answer.source.reshape(shape)
         return answer
 
-    def reader(self, kind: IndexKind) -> Callable[[float, float, float], Row]:
+    def reader(self, kind: IndexKind) -> ScalarFormula:
         catalogue, key = self._catalogue, " ".join(kind)  # text is quicker to look up
 
-        def read(alpha: float, beta: float, term: float) -> Row:
+        def read(prior: Any, counts: tuple[Any, ...], term: float) -> Row:
+            alpha, beta = prior[0] + counts[0], prior[1] + counts[1]
             if key not in (readers := catalogue.readers):
                 readers[key] = (*catalogue.tables(kind),)
             for table in readers[key]:
@@ -53,6 +53,13 @@ class ProviderChain:
             return answer.index, answer.error_bound, answer.source, alpha, beta
 
         return read
+
+    def compiled(self, kind: IndexKind, states: int) -> CompiledProvider | None:
+        """The tables of the chain, for a kernel with this many states."""
+        chain = None
+        for table in reversed(self._catalogue.tables(kind)):
+            chain = table.compiled(states, chain)
+        return chain
 
     def _one(self, kind: IndexKind, state: tuple[Any, ...], tolerance: float) -> Answer:
         for provider in self._catalogue.tables(kind):

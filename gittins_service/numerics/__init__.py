@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from .kl import one_kl_upper as one_kl_upper
     from .quantile import beta_quantile as beta_quantile
     from .quantile import one_beta_quantile as one_beta_quantile
+    from .sampling import beta_draws as beta_draws
+    from .sampling import scalar_sampler as scalar_sampler
 else:
     _MODULE_OF = {
         "VarianceFunction": f"{__name__}.confidence",
         "best_and_loss": f"{__name__}.best",
+        "beta_draws": f"{__name__}.sampling",
         "beta_quantile": f"{__name__}.quantile",
         "gamma_quantile": f"{__name__}.gamma",
         "k_inf_upper": f"{__name__}.k_inf",
@@ -33,6 +36,7 @@ else:
         "one_beta_quantile": f"{__name__}.quantile",
         "one_kl_upper": f"{__name__}.kl",
         "posteriors": __name__,
+        "scalar_sampler": f"{__name__}.sampling",
     }
 
     def __getattr__(name: str) -> Any:

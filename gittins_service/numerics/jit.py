@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import xxhash
+from numba.extending import overload
 
 from .kernel_cache import cache_kernel
 
@@ -21,25 +22,42 @@ _OPTIONS = {
 }
 
 
-def sources_digest(function: Callable[..., Any]) -> str:
-    """Of the subpackage that defines a function, and of this one.
+def sources_digest(function: Callable[..., Any], *subpackages: str) -> str:
+    """Of the subpackage that defines a function, of this one, and of any others.
 
     It is taken on import, as an upgrade may change the files under a running program.
     """
-    return _digest(_HERE.with_name(function.__module__.split(".")[1]))
+    return _digest(function.__module__.split(".")[1], _HERE.name, *subpackages)
 
 
 @cache
-def _digest(folder: Path) -> str:
-    paths = sorted({*folder.rglob("*.py"), *_HERE.glob("*.py")})
+def _digest(*subpackages: str) -> str:
+    paths = sorted({path for name in subpackages for path in _HERE.with_name(name).rglob("*.py")})
     return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, paths)))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, others: tuple[str, ...] = ()) -> Function:
     """A function that Python calls. Its steps must be in its own subpackage, or in this one."""
     compiled = numba.njit(**_OPTIONS)(function)
-    cache_kernel(compiled, sources_digest(function))
+    cache_kernel(compiled, sources_digest(function, *others))
     return cast(Function, compiled)
+
+
+def kernel_with_steps_from(*subpackages: str) -> Callable[[Function], Function]:
+    """A kernel that an edit to these subpackages must compile afresh, too."""
+    return partial(kernel, others=subpackages)
+
+
+def calls_method(name: str) -> Callable[[Function], Function]:
+    """For a function that just calls a named tuple's method, which a kernel cannot do itself."""
+
+    def register(function: Function) -> Function:
+        overload(function, jit_options=_OPTIONS, strict=False)(
+            lambda first, *others: getattr(first.instance_class, name)
+        )
+        return function
+
+    return register
 
 
 def bound_kernel(

@@ -43,7 +43,7 @@ def one_kl_upper(successes: float, failures: float, exploration: float) -> float
 
 
 @kernel
-def _upper_each(
+def kl_upper_each(
     successes: FloatArray, failures: FloatArray, exploration: FloatArray, index: FloatArray
 ) -> None:
     for state in range(len(index)):
@@ -55,5 +55,5 @@ def kl_upper(successes: Floats, failures: Floats, exploration: Floats) -> Floats
         return one_kl_upper(float(successes), float(failures), float(exploration))
     index = np.empty(successes.shape)
     ones, zeros = (np.array(part, np.float64).ravel() for part in (successes, failures))
-    _upper_each(ones, zeros, flat(exploration, index.shape), index.reshape(-1))
+    kl_upper_each(ones, zeros, flat(exploration, index.shape), index.reshape(-1))
     return index

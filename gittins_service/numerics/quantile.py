@@ -1,117 +1,244 @@
-"""The Beta quantile: SciPy's, steered round the places where it loses digits or time."""
+"""The Beta quantile, by a search that runs on many states at once in a CPU's vectors.
 
-from typing import Any
+Write x for the point, y for 1 - x, and `excess` for beta x - alpha y. On the scale of the log-odds
+the density is x^alpha y^beta / B(alpha, beta). Its ratio to the upper tail, the `hazard`, is a
+continued fraction (DiDonato and Morris, 1992). The log of the tail is concave there, and its slope
+is minus the hazard, whose own derivatives have closed forms. So Newton's method is safe, and with
+two more orders it usually ends in two steps.
+
+A search gives up where the fraction is slow: near the median of huge parameters, and in the body of
+a law with a tiny one. SciPy answers those.
+"""
+
+import math
+from typing import TypeAlias
 
 import numpy as np
-import scipy.special
-from scipy.special.cython_special import betainccinv as one_betainccinv  # no ufunc's overhead
 
 from ..core.checks import FloatArray, Floats, flat
 from ..core.deadline import pieces
-from .distinct import distinct
+from .elementary import exp_in_lanes, log_in_lanes, multiply_add, polynomial
+from .jit import inlined, kernel, unfused, unsigned
+from .scipy_quantile import quantile_by_scipy
 
-# For large whole parameters SciPy 1.17 takes routes that are off by 1e-9 (a few successes in 1e9)
-# or by 1e-2 (alpha of exactly 1,000). The next float up avoids them, at a cost of 1e-16.
-_NUDGE_ABOVE = 1000.0
-_NUDGE = 2.0**-52
+_LEAST_PARAMETER = 0.25  # for Paulson's approximation
+_LEAST_HAZARD = 1e-3  # a step's rounding is divided by it
+_LONGEST_STEP = 40.0  # in log-odds, so that no search underflows
+_MOST_STEPS, _MOST_TERMS = 12, 300
+_ROUGH, _FINE = 1e-4, 1e-14  # the fraction's last term, relatively: at the first step, and later
+_LAST_STEP = 1e-3  # in deviations; the error left is its fourth power
+_STIRLING_SERIES = -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
+_STIRLING_FROM = 8
 
-# With both parameters large, its search can stop 1e-10 short.
-_POLISH_PRODUCT_ABOVE = 1e13
+_RUN = 32  # states that go through each step together
+_FIRST_PIECE = 4096
 
-# From here up in both parameters, SciPy takes as long as 2 ms. The expansion is then within 1e-12,
-# down to the least tail that a policy can ask for, 1e-41.
-_EXPANSION_FROM = 1e6
+Three: TypeAlias = tuple[float, float, float]
+Goal: TypeAlias = Three  # alpha, beta, and the log of the tail less the density's at the mean
+Point: TypeAlias = Three  # x, y and the excess; NaN once the search is over
+Fraction: TypeAlias = Three  # its sum so far, and the two factors that Steed's method carries
 
-_FIRST_PIECE = 64  # states; SciPy takes 2 to 50 microseconds for each
-_FIRST_SMALL_PIECE = 1024
-_WORTH_SEARCHING = range(100, 140_000)  # states, for repeats; more would overflow the cache
+
+@unfused
+def _log(x: float) -> float:
+    return log_in_lanes(x, x - 1)
+
+
+@unfused
+def _stirling_error(a: float) -> float:
+    """log Gamma(a), less Stirling's formula. A small a is first moved up."""
+    moved = a if a >= _STIRLING_FROM else a + _STIRLING_FROM
+    inverse, product = 1 / moved, 1.0
+    error = inverse * polynomial(inverse * inverse, _STIRLING_SERIES)
+    if a < _STIRLING_FROM:
+        for step in range(_STIRLING_FROM):
+            product *= (a + step) * inverse
+        error -= (a - 0.5) * _log(a * inverse) + _log(product) + _STIRLING_FROM
+    return error
+
+
+@unfused
+def _point(goal: Goal, ones: float, zeros: float) -> Point:
+    """From the two sides of its odds."""
+    scale = 1 / (ones + zeros)
+    x, y = ones * scale, zeros * scale
+    return x, y, goal[1] * x - goal[0] * y
+
+
+@unfused
+def _start(alpha: float, beta: float, upper_tail: float) -> tuple[Goal, Point]:
+    """At Paulson's approximation. Below the median, the search is for 1 - x."""
+    a, b = (alpha, beta) if upper_tail <= 0.5 else (beta, alpha)
+    log_tail = _log(min(upper_tail, 1 - upper_tail))
+    errors = _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)
+    goal = a, b, log_tail - _log(a * b / (2 * math.pi * (a + b))) / 2 - errors
+    root = math.sqrt(-2 * log_tail)
+    z = root - (2.30753 + 0.27061 * root) / (1 + root * (0.99229 + 0.04481 * root))  # Hastings'
+    p, q = 1 - 1 / (9 * max(a, _LEAST_PARAMETER)), 1 - 1 / (9 * max(b, _LEAST_PARAMETER))
+    room = max(q * q - z * z * (1 - q), q * q / 10)
+    ratio = (p * q + z * math.sqrt(room * (1 - p) + p * p * (1 - q))) / room
+    ones = max(a, _LEAST_PARAMETER) * ratio * ratio * ratio
+    return goal, _point(goal, ones if upper_tail < 1 else math.nan, max(b, _LEAST_PARAMETER))
+
+
+@unfused
+def _first_term(goal: Goal, point: Point) -> Fraction:
+    return goal[1] * (point[2] + 1) / (goal[1] + 1), 0.0, 1.0
+
+
+@unfused
+def _add_term(goal: Goal, point: Point, so_far: Fraction, m: float, least: float) -> Fraction:
+    """Once a term is under `least` of the sum, the last factor is 0, and the sum stays as it is."""
+    (a, b, _), (x, y, excess), (hazard, below, carried) = goal, point, so_far
+    before, after = b + (2 * m - 1), b + (2 * m + 1)
+    inverse = 1 / (before * after)
+    shared = m * (a - m) * y * (after * inverse)
+    numerator = shared * y * (after * inverse) * ((b + (m - 1)) * (a + b + (m - 1)))
+    rest = (b + m) * (before * inverse) * multiply_add(m, 1 + x, excess + 1)
+    below = 1 / multiply_add(numerator, below, m + shared + rest)
+    term = numerator * carried * below
+    return hazard + term, below, -term * below if abs(term) > least * hazard else 0.0
+
+
+@unfused
+def _step(goal: Goal, point: Point, fraction: Fraction) -> tuple[Point, bool]:
+    """The next point, and whether it is the last."""
+    (a, b, log_tail), (x, y, excess), total = goal, point, goal[0] + goal[1]
+    hazard = fraction[0] if (fraction[2] == 0) & (fraction[0] > _LEAST_HAZARD) else math.nan
+    per_a, per_b = 1 / a, 1 / b
+    fall = a * log_in_lanes(x * total * per_a, excess * per_a)
+    fall += b * log_in_lanes(y * total * per_b, -excess * per_b)
+    newton, curvature = (fall - _log(hazard) - log_tail) / hazard, total * x * y
+    second = (hazard - excess) / 2
+    third = (2 * second * (2 * hazard - excess) - curvature) / 6
+    correction = newton * (newton * (2 * second * second - third) - second)
+    step = newton * (1 + correction) if abs(correction) < 0.5 else newton
+    growth = exp_in_lanes(min(max(step, -_LONGEST_STEP), _LONGEST_STEP)) if hazard > 0 else math.nan
+    return _point(goal, x * growth, y), newton * newton * (curvature + 1) < _LAST_STEP**2
+
+
+@unfused
+def _found(point: Point, upper_tail: float) -> float:
+    return point[0] if upper_tail <= 0.5 else point[1]
+
+
+@unfused
+def _unfound(upper_tail: float) -> float:
+    return math.nan if upper_tail < 1 else 0.0
+
+
+@kernel
+def search_one(alpha: float, beta: float, upper_tail: float) -> float:
+    """The quantile, or NaN if the search gives up."""
+    goal, point = _start(alpha, beta, upper_tail)
+    for step in range(_MOST_STEPS):
+        fraction = _first_term(goal, point)
+        for m in range(1, _MOST_TERMS):
+            fraction = _add_term(goal, point, fraction, float(m), _FINE if step else _ROUGH)
+            if fraction[2] == 0:
+                break
+        point, is_last = _step(goal, point, fraction)
+        if is_last and step:
+            return _found(point, upper_tail)
+        if math.isnan(point[0]):
+            break
+    return _unfound(upper_tail)
+
+
+# Places in the scratch. Being constants, they let LLVM see that its parts do not overlap.
+_STATE, _GOAL, _POINT, _FRACTION, _SCRATCH = range(0, 15 * _RUN, 3 * _RUN)
+
+
+@inlined
+def _get(scratch: FloatArray, at: int) -> Three:
+    return scratch[unsigned(at)], scratch[unsigned(at + _RUN)], scratch[unsigned(at + 2 * _RUN)]
+
+
+@inlined
+def _put(scratch: FloatArray, at: int, three: Three) -> None:
+    scratch[unsigned(at)], scratch[unsigned(at + _RUN)], scratch[unsigned(at + 2 * _RUN)] = three
+
+
+@inlined
+def _sum_fractions(scratch: FloatArray, least: float) -> None:
+    for state in range(_RUN):
+        goal, point = _get(scratch, _GOAL + state), _get(scratch, _POINT + state)
+        _put(scratch, _FRACTION + state, _first_term(goal, point))
+    for m in range(1, _MOST_TERMS):
+        unfinished = 0
+        for state in range(_RUN):
+            goal, point = _get(scratch, _GOAL + state), _get(scratch, _POINT + state)
+            fraction = _add_term(goal, point, _get(scratch, _FRACTION + state), float(m), least)
+            _put(scratch, _FRACTION + state, fraction)
+            unfinished += fraction[2] != 0
+        if not unfinished:
+            break
+
+
+@inlined
+def _search_run(scratch: FloatArray) -> None:
+    """`search_one`'s steps, each over a whole run. A quantile takes the place of its alpha."""
+    for state in range(_RUN):
+        alpha, beta, tail = _get(scratch, _STATE + state)
+        goal, point = _start(alpha, beta, tail)
+        _put(scratch, _GOAL + state, goal)
+        _put(scratch, _POINT + state, point)
+        scratch[_STATE + state] = _unfound(tail)
+    for step in range(_MOST_STEPS):
+        _sum_fractions(scratch, _FINE if step else _ROUGH)
+        searching = 0
+        for state in range(_RUN):
+            goal, point = _get(scratch, _GOAL + state), _get(scratch, _POINT + state)
+            point, is_last = _step(goal, point, _get(scratch, _FRACTION + state))
+            is_last &= step > 0
+            found, _, tail = _get(scratch, _STATE + state)
+            scratch[_STATE + state] = _found(point, tail) if is_last else found
+            point = point[0], math.nan if is_last else point[1], point[2]
+            _put(scratch, _POINT + state, point)
+            searching += point[1] > 0
+        if not searching:
+            break
+
+
+@kernel
+def search_each(
+    alpha: FloatArray, beta: FloatArray, tail: FloatArray, found: FloatArray, scratch: FloatArray
+) -> int:
+    """Returns how many it gave up on."""
+    missed = 0
+    for start in range(0, len(found), _RUN):
+        for state in range(_RUN):  # the last run is filled up with its last state
+            at = unsigned(min(start + state, len(found) - 1))
+            _put(scratch, _STATE + state, (alpha[at], beta[at], tail[at]))
+        _search_run(scratch)
+        for state in range(min(_RUN, len(found) - start)):
+            found[unsigned(start + state)] = scratch[_STATE + state]
+            missed += math.isnan(scratch[_STATE + state])
+    return missed
+
+
+def new_scratch() -> FloatArray:
+    return np.empty(_SCRATCH)
+
+
+def one_beta_quantile(alpha: float, beta: float, upper_tail: float) -> float:
+    quantile = search_one(alpha, beta, upper_tail)
+    return (
+        quantile
+        if quantile >= 0
+        else quantile_by_scipy(*np.array([[alpha], [beta], [upper_tail]])).item()
+    )
 
 
 def beta_quantile(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:
     """The point with `upper_tail` above it. One minus a tiny tail would have lost its digits."""
     if isinstance(alpha, float):
-        return one_beta_quantile(alpha, beta, upper_tail)
-    parts = [flat(part, alpha.shape) for part in (alpha, beta, upper_tail)]
-    if alpha.size not in _WORTH_SEARCHING:
-        return _each(*parts).reshape(alpha.shape)
-    firsts, numbers = distinct(alpha, beta, upper_tail)  # a simulation's runs share few states
-    return _each(*(part.take(firsts) for part in parts)).take(numbers).reshape(alpha.shape)
-
-
-def one_beta_quantile(alpha: float, beta: Any, upper_tail: Any) -> float:
-    if alpha + beta <= _NUDGE_ABOVE:
-        return float(one_betainccinv(alpha, beta, upper_tail))
-    route = _cornish_fisher if _is_nearly_normal(alpha, beta, upper_tail) else _from_scipy
-    return float(route(alpha, beta, upper_tail))
-
-
-def _each(alpha: FloatArray, beta: FloatArray, upper_tail: FloatArray) -> FloatArray:
-    quantiles = np.empty(len(alpha))
-    if max(alpha.max(initial=0), beta.max(initial=0)) <= _NUDGE_ABOVE / 2:  # quick, and right as is
-        for piece in pieces(len(alpha), _FIRST_SMALL_PIECE):
-            scipy.special.betainccinv(
-                alpha[piece], beta[piece], upper_tail[piece], quantiles[piece]
-            )
-        return quantiles
-    for piece in pieces(len(alpha), _FIRST_PIECE):
-        parts, found = (alpha[piece], beta[piece], upper_tail[piece]), quantiles[piece]
-        if (normal := _is_nearly_normal(*parts)).any():
-            found[normal] = _cornish_fisher(*(part[normal] for part in parts))
-            found[~normal] = _from_scipy(*(part[~normal] for part in parts))
-        else:
-            found[:] = _from_scipy(*parts)
-    return quantiles
-
-
-def _is_nearly_normal(alpha: Floats, beta: Floats, upper_tail: Floats) -> Any:
-    return (alpha >= _EXPANSION_FROM) & (beta >= _EXPANSION_FROM) & (upper_tail < 1)
-
-
-def _cornish_fisher(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:
-    """From five cumulants of the log-odds. They are polygamma functions, here in series."""
-    u, v = 1 / alpha, 1 / beta
-    variance = u + v + (u**2 + v**2) / 2
-    deviation = np.sqrt(variance)
-    skew = (v**2 - u**2 + v**3 - u**3) / deviation**3
-    kurtosis = 2 * (u**3 + v**3) / deviation**4
-    fifth = 6 * (v**4 - u**4) / deviation**5
-    z = -scipy.special.ndtri(upper_tail)
-    square = z * z
-    standardised = (
-        z
-        + skew * (square - 1) / 6
-        + kurtosis * z * (square - 3) / 24
-        - skew**2 * z * (2 * square - 5) / 36
-        + fifth * (square * (square - 6) + 3) / 120
-        - skew * kurtosis * (square * (square - 5) + 2) / 24
-        + skew**3 * (square * (12 * square - 53) + 17) / 324
-    )
-    shift = (v - u) / 2 + (v**2 - u**2) / 12 + deviation * standardised  # from log(alpha / beta)
-    tilted: Floats = alpha + alpha * scipy.special.expm1(shift)
-    return tilted / (tilted + beta)
-
-
-def _from_scipy(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:
-    nudge = 1 + _NUDGE * (alpha + beta > _NUDGE_ABOVE)
-    inverse: Any = one_betainccinv if isinstance(alpha, float) else scipy.special.betainccinv
-    quantile = inverse(alpha * nudge, beta * nudge, upper_tail)
-    rough = (alpha * beta > _POLISH_PRODUCT_ABOVE) & (upper_tail < 1)
-    if isinstance(alpha, float):
-        return float(_polish(alpha, beta, upper_tail, quantile) if rough else quantile)
-    quantiles: FloatArray = np.asarray(quantile)
-    if np.any(rough):
-        parts = (np.asarray(part)[rough] for part in (alpha, beta, upper_tail, quantiles))
-        quantiles[rough] = _polish(*parts)
-    return quantiles
-
-
-def _polish(alpha: Floats, beta: Floats, upper_tail: Floats, quantile: Floats) -> Floats:
-    """One step of Newton's method on the tail, which SciPy gets right."""
-    log_density = (
-        scipy.special.xlogy(alpha - 1, quantile)
-        + scipy.special.xlog1py(beta - 1, -quantile)
-        - scipy.special.betaln(alpha, beta)
-    )
-    excess = scipy.special.betaincc(alpha, beta, quantile) - upper_tail
-    polished: Floats = quantile + excess * np.exp(-log_density)
-    return polished
+        return one_beta_quantile(alpha, float(beta), float(upper_tail))
+    states = [flat(part, alpha.shape) for part in (alpha, beta, upper_tail)]
+    quantiles, scratch = np.empty(alpha.size), new_scratch()
+    for piece in pieces(alpha.size, _FIRST_PIECE):
+        (a, b, tail), found = [part[piece] for part in states], quantiles[piece]
+        if search_each(a, b, tail, found, scratch):
+            missed = np.isnan(found)
+            found[missed] = quantile_by_scipy(a[missed], b[missed], tail[missed])
+    return quantiles.reshape(alpha.shape)

@@ -20,7 +20,15 @@ from ..core.errors import InvalidInputError
 from ..core.models import PAIR_SCHEMA, Horizon, Model
 from ..core.results import Answer
 from ..rewards import DEFAULT_REWARDS, FAMILIES, Noise, Rewards, check_noise
-from ..rewards.family import FORMULA_ERROR, Criterion, Prior, Providers, ScalarFormula, States
+from ..rewards.family import (
+    FORMULA_ERROR,
+    Criterion,
+    IndexKind,
+    Prior,
+    Providers,
+    ScalarFormula,
+    States,
+)
 
 HORIZON_FIELD = Field(description="Rounds in the whole game, all arms together.", examples=[500])
 
@@ -36,7 +44,7 @@ class ScalarIndex(NamedTuple):
     """A policy's index of one arm: the formula, at the argument that the schedule gives for `t`."""
 
     formula: ScalarFormula
-    schedule: Schedule | None  # None if the argument is the round's random generator
+    schedule: Schedule | None  # None if the argument is the round's chance
     never_rises: bool = False  # while its arm is idle; and it is never below the posterior mean
     always_ties: bool = False
 
@@ -73,7 +81,6 @@ class Policy(Model):
     is_random: ClassVar[bool] = False  # its index is drawn from `states.generator()`
     has_bonus: ClassVar[bool] = True  # its index falls as evidence grows
     has_memory: ClassVar[bool] = False  # it keeps one whole number for each arm, 0 at first
-    is_costly: ClassVar[bool] = False  # an index takes a microsecond or more, even in an array
     is_built_in: ClassVar[bool] = False
 
     @classmethod
@@ -250,6 +257,10 @@ class GittinsPolicy(BayesianPolicy):
     criterion: ClassVar[Criterion]
 
     @property
+    def kind(self) -> IndexKind:
+        return self.rewards, self.criterion
+
+    @property
     @abstractmethod
     def term(self) -> Schedule:
         """The rounds remaining, or the discount."""
@@ -258,7 +269,6 @@ class GittinsPolicy(BayesianPolicy):
         return states.gittins_index(providers, self.criterion, self.term(states.t), tolerance)
 
     def scalar_index(self, providers: Providers) -> ScalarIndex | None:
-        if not (formula := self.family.scalar_formulas.get(self.needs)):
+        if not self.family.scalar_formulas:
             return None
-        read = providers.reader((self.rewards, self.criterion))
-        return ScalarIndex(formula(read), self.term, never_rises=True)
+        return ScalarIndex(providers.reader(self.kind), self.term, never_rises=True)

@@ -29,7 +29,6 @@ class BayesUCB(BayesianPolicy, ExploringPolicy):
 
     name: Literal["bayes-ucb"] = "bayes-ucb"
     needs = "quantile"
-    is_costly = True
 
     @property
     def upper_tail(self) -> Schedule:

@@ -31,7 +31,7 @@ class Thompson(BayesianPolicy, IndexPolicy):
     has_bonus = False
 
     def index(self, states: States) -> Any:
-        return states.draw(states.generator())
+        return states.draw_by_seed()
 
     def shares(self, states: States) -> FloatArray:
         return states.best_and_loss()[0]

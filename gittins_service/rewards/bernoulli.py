@@ -137,6 +137,9 @@ class Bernoulli(States):
     def draw(self, generator: np.random.Generator) -> Any:
         return generator.beta(*self.posterior())
 
+    def draw_by_seed(self) -> Any:
+        return numerics.beta_draws(*self.posterior(), self.seed)
+
     def posteriors(self) -> Any:
         return numerics.posteriors.beta(*self.posterior())
 

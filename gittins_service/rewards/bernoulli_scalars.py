@@ -5,16 +5,11 @@ These call the same kernels and tables, and a test holds them to the same result
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 from .. import numerics
-from .family import FORMULA_ERROR, Row, ScalarFormula
-
-
-def gittins_index(read: Callable[[float, float, float], Row]) -> ScalarFormula:
-    """Gives the formula, for a provider's `reader`."""
-    return lambda prior, counts, term: read(prior[0] + counts[0], prior[1] + counts[1], term)
+from .family import FORMULA_ERROR, Row
 
 
 def quantile(prior: Any, counts: Any, upper_tail: float) -> Row:
@@ -23,9 +18,11 @@ def quantile(prior: Any, counts: Any, upper_tail: float) -> Row:
     return index, FORMULA_ERROR, "formula", alpha, beta
 
 
-def draw(prior: Any, counts: Any, generator: Any) -> Row:
+def draw(prior: Any, counts: Any, chance: tuple[int, Iterator[int]]) -> Row:
+    """`chance` is the round's seed, and the arms' places as they come."""
     alpha, beta = prior[0] + counts[0], prior[1] + counts[1]
-    return generator.beta(alpha, beta), FORMULA_ERROR, "formula", alpha, beta
+    index = numerics.scalar_sampler()(alpha, beta, chance[0], next(chance[1]))
+    return index, FORMULA_ERROR, "formula", alpha, beta
 
 
 def posterior_mean(prior: Any, counts: Any, _: object) -> Row:
@@ -45,6 +42,5 @@ def hoeffding_upper(prior: None, counts: Any, exploration: float) -> Row:
 
 
 FORMULAS: dict[str, Any] = {
-    each.__name__: each
-    for each in (gittins_index, quantile, draw, posterior_mean, kl_upper, hoeffding_upper)
+    each.__name__: each for each in (quantile, draw, posterior_mean, kl_upper, hoeffding_upper)
 } | {"k_inf_upper": kl_upper}

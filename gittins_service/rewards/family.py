@@ -20,7 +20,7 @@ FORMULA_ERROR = 1e-10
 Criterion: TypeAlias = Literal["horizon", "discount"]
 IndexKind: TypeAlias = tuple[str, Criterion]  # a family's name, and how the future is weighed
 Prior: TypeAlias = tuple[Floats, Floats]
-Seed: TypeAlias = "int | np.random.Generator | None"
+Seed: TypeAlias = int | None
 
 Row: TypeAlias = tuple[float, float, str, float | None, float | None]  # one `Answer`'s fields
 # A method of `States` for one arm in plain numbers, from its prior, statistics and argument.
@@ -33,8 +33,8 @@ class Providers(Protocol):
     def answer(self, kind: IndexKind, state: tuple[Any, ...], tolerance: float | None) -> Answer:
         """`state` has the coordinates of this kind of index, as numbers or arrays."""
 
-    def reader(self, kind: IndexKind) -> Callable[[float, float, float], Row]:
-        """The same for one posterior's two parameters and a term, at any tolerance."""
+    def reader(self, kind: IndexKind) -> ScalarFormula:
+        """The same at any tolerance, for one arm whose posterior is its prior plus its counts."""
 
 
 class StateField(NamedTuple):
@@ -288,6 +288,10 @@ class States(ABC):
     def draw(self, generator: np.random.Generator) -> Any:
         """From the posterior."""
         raise NotImplementedError
+
+    def draw_by_seed(self) -> Any:
+        """The same, from the states' own `seed`."""
+        return self.draw(self.generator())
 
     def kl_upper(self, exploration: Floats) -> Any:
         """The largest q with pulls divergence(mean, q) <= exploration."""

@@ -19,7 +19,7 @@ from .. import numerics
 from ..core import checks
 from ..core.checks import LARGEST, FloatArray, Floats, IntArray
 from ..core.results import Answer
-from .family import Criterion, IndexKind, Providers
+from .family import Criterion, IndexKind, Prior, Providers
 from .means import MeanStates
 
 _ROUNDING = 2.0**-51
@@ -92,8 +92,13 @@ class Normal(MeanStates):
             return numerics.VarianceFunction(constant=self.shared**2)
         return np.sqrt(self.statistics[2] / np.maximum(self.pulls - 1, 1))
 
+    def _proper_prior(self) -> Prior | None:
+        """None if it is flat for every arm."""
+        return self.prior if self.prior and checks.some(self.prior[1] < np.inf) else None
+
     def _prior_pulls(self) -> Any:
-        return np.minimum(self.noise() / self.prior[1], 1e50) ** 2 if self.prior else 0.0
+        prior = self._proper_prior()
+        return np.minimum(self.noise() / prior[1], 1e50) ** 2 if prior else 0.0
 
     def evidence(self) -> Any:
         return self.pulls * (self.statistics[3] > 0) + self._prior_pulls()
@@ -106,12 +111,10 @@ class Normal(MeanStates):
         return None, None
 
     def posterior_mean(self) -> Any:
-        if self.prior is None:
+        if (prior := self._proper_prior()) is None:
             return _infinite_unless(self.pulls > 0, self.mean)
         prior_pulls, evidence = self._prior_pulls(), self.evidence()
-        mean = self.mean + (self.prior[0] - self.mean) * (
-            prior_pulls / (evidence + (evidence == 0))
-        )
+        mean = self.mean + (prior[0] - self.mean) * (prior_pulls / (evidence + (evidence == 0)))
         return _infinite_unless(self.pulls + prior_pulls > 0, mean)
 
     def posterior_variance(self) -> Any:
@@ -161,8 +164,9 @@ class Normal(MeanStates):
         else:
             tolerances = None if tolerance is None else tolerance / noise
             answer = _each_within(tolerances, providers, kind, (positive, term))
-        index = _infinite_unless(evidence > 0, self.posterior_mean() + noise * answer.index)
-        bound = noise * answer.error_bound + _ROUNDING * (abs(self.mean) + noise * answer.index)
+        bonus = noise * answer.index
+        index = _infinite_unless(evidence > 0, self.posterior_mean() + bonus)
+        bound = noise * answer.error_bound + _ROUNDING * (abs(self.mean) + bonus)
         answer.index, answer.error_bound = (
             (index, bound) if self.shape else map(float, (index, bound))
         )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.checks import FloatArray, Floats
+from ..numerics.jit import calls_method
 
 RUN = 512  # states that a kernel takes through each of its steps together
 
@@ -43,6 +44,18 @@ class Provider(Protocol):
 
     def fill(self, lookups: Lookups, mark: int, limits: Limits) -> tuple[int, Floats]:
         """Answer the waiting states that it can. Gives how many, and one bound or one by state."""
+
+
+class CompiledProvider(Protocol):
+    """A provider for kernels: a named tuple of what it reads, with a method that numba compiles."""
+
+    def fill(self, lookups: Lookups, waiting: int) -> bool:
+        """Returns whether it answered all of this many waiting states, at any tolerance."""
+
+
+@calls_method("fill")
+def compiled_fill(provider: CompiledProvider, lookups: Lookups, waiting: int) -> bool:
+    return provider.fill(lookups, waiting)
 
 
 def read_each(provider: Provider, *states: NDArray[Any]) -> tuple[FloatArray, Floats]:

@@ -12,7 +12,7 @@ from ..core.errors import StoreError
 from ..core.results import TableInfo
 from .format import Contents, Kind, TableFile
 from .kinds import KINDS
-from .provider import Limits, Lookups
+from .provider import CompiledProvider, Limits, Lookups
 from .values import MemoryBudget
 
 
@@ -43,6 +43,10 @@ class StoredTable(ABC, Generic[Kind]):
     @abstractmethod
     def fill(self, lookups: Lookups, mark: int, limits: Limits) -> tuple[int, Floats]:
         """As for any `Provider`."""
+
+    def compiled(self, states: int, rest: CompiledProvider | None) -> CompiledProvider | None:
+        """The same for a kernel with this many states. Those that it lacks go on to `rest`."""
+        return None
 
     @staticmethod
     def warm_up() -> None:

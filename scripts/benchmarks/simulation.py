@@ -19,8 +19,6 @@ def simulation(tables: Path) -> None:
     peers |= {policy: policy.name for policy in (UCB(), Thompson(), BayesUCB())}
     sizes = [(100, HORIZON, drawn), (100_000, HORIZON, drawn[:1]), (1, 10**7, drawn[:1])]
     for (policy, peer), (runs, horizon, games) in itertools.product(peers.items(), sizes):
-        if horizon > HORIZON and policy.is_costly:  # both would spend minutes in SciPy
-            continue
         played = Gittins(horizon=horizon) if policy is GITTINS else policy
         game: dict[str, Any] = {"horizon": horizon, "runs": runs, "source": engine}
         works = [partial(simulate, [played], means=means, **game) for means in games]

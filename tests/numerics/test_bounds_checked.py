@@ -90,7 +90,9 @@ def play():
     for kind in POLICIES.values():
         policy, game = make(kind, horizon=30), {"horizon": 30, "runs": 67, "seed": 1}
         simulate([policy], arms=3, **game)
+        Engine().index(policy.for_arms(2), 9, 3, 4)
         simulate([policy], arms=8, discount=0.9, **game)  # too many for streaks
+        simulate([policy], arms=2, **game | {"runs": 2})
         if takes_fractions(kind):
             simulate([policy], laws=[{0.25: 1, 1: 1}, {0: 1, 0.5: 3}], **game)
         if not kind.has_memory:

@@ -10,6 +10,7 @@ from gittins_service.numerics import elementary
 log1p = numba.njit(lambda x: elementary.log1p(x))
 expm1 = numba.njit(lambda x: elementary.expm1(x))
 log_in_lanes = numba.njit(lambda x, less_one: elementary.log_in_lanes(x, less_one))
+exp_in_lanes = numba.njit(lambda x: elementary.exp_in_lanes(x))
 
 
 def is_close(found, exact):
@@ -28,3 +29,15 @@ def test_near_zero(exponent, sign):
 @given(st.floats(1e-300, 1e300) | st.floats(0.5, 2))
 def test_log_of_any_size(x):
     assert is_close(log_in_lanes(x, x - 1), math.log(x))
+
+
+@given(st.floats(-700, 700) | st.floats(-1, 1))
+def test_exp_of_any_size(x):
+    assert is_close(exp_in_lanes(x), mpmath.exp(x))
+
+
+def test_exp_neither_overflows_nor_underflows():
+    assert [exp_in_lanes(x) for x in (-math.inf, 1e300)] == [
+        exp_in_lanes(-700.0),
+        exp_in_lanes(700.0),
+    ]

@@ -4,6 +4,7 @@ import pytest
 from scipy import special
 
 from gittins_service import KLUCB, BayesUCB, BiasedKLUCB, Engine
+from gittins_service.numerics.quantile import beta_quantile, new_scratch, search_each, search_one
 from tests.support import plain
 
 
@@ -40,6 +41,44 @@ def test_large_parameters_against_mpmath(policy, alpha, beta):
         assert in_array == pytest.approx(index, rel=1e-15)
 
 
+def test_the_search_against_mpmath_at_any_level():
+    generator = np.random.default_rng(5)
+    alpha, beta = 0.25 * 4e4 ** generator.random((2, 150))
+    tails = np.concatenate([generator.random(75), 10 ** -generator.uniform(1, 41, 75)])
+    found = np.empty(150)
+    assert search_each(alpha, beta, tails, found, new_scratch()) < 10
+    for state, quantile in zip(zip(alpha, beta, tails, strict=True), found, strict=True):
+        assert search_one(*state) == pytest.approx(quantile, rel=0, abs=0, nan_ok=True)
+        if quantile >= 0:
+            assert plain.beta_upper_tail(*state[:2], quantile * (1 + 1e-12)) <= state[2], state
+            assert plain.beta_upper_tail(*state[:2], quantile * (1 - 1e-12)) >= state[2], state
+
+
+@pytest.mark.parametrize("tail", [0.975, 0.5, 0.025, 1e-4, 1e-41])
+def test_every_kind_of_state_is_answered_whatever_its_neighbours(tail):
+    generator = np.random.default_rng(6)
+    alpha, beta = 10 ** generator.uniform(-1.2, 7, (2, 5000))
+    found = beta_quantile(alpha, beta, tail)
+    assert np.all(special.betaincc(alpha, beta, np.minimum(found * (1 + 1e-10), 1)) <= tail)
+    assert np.all(special.betaincc(alpha, beta, found * (1 - 1e-10)) >= tail)
+    order = generator.permutation(5000)[:777]
+    assert (beta_quantile(alpha[order], beta[order], tail) == found[order]).all()
+
+
+def test_tiny_parameters():
+    generator = np.random.default_rng(7)
+    alpha, beta = 10 ** generator.uniform(-100, 3, (2, 3000))
+    tail = 10 ** -generator.uniform(0, 41, 3000)
+    found = beta_quantile(alpha, beta, tail)
+    assert np.all(special.betaincc(alpha, beta, np.minimum(found + 1e-10, 1)) <= tail)
+    assert np.all(special.betaincc(alpha, beta, np.maximum(found - 1e-10, 0)) >= tail)
+    # Nearly all of this law is at 0, but for alpha / beta of it at 1.
+    assert (
+        beta_quantile(1e-52, 1e-11, 1e-39) < 1e-10 < 1 - 1e-10 < beta_quantile(1e-52, 1e-11, 1e-42)
+    )
+    assert beta_quantile(1e-8, 1e-8, 0.5) == pytest.approx(0.5, abs=1e-10)
+
+
 def test_medians_at_the_largest_parameters():
     """(alpha - 1/3) / (alpha + beta - 2/3) is within 1 / alpha^2. SciPy would take half an hour."""
     failures = np.arange(1_000_000) % 3
@@ -54,8 +93,8 @@ def test_c_sets_the_level():
 
 
 @pytest.mark.parametrize("policy", [BayesUCB(), BayesUCB(c=20, horizon=10**12, prior=(0.01, 3))])
-def test_scipy_has_no_other_weak_spot(policy):
-    """Its tail function is sound where its inverse is not, and fast enough to search widely."""
+def test_there_is_no_other_weak_spot(policy):
+    """SciPy's tail function is sound where its inverse is not, and fast enough to search widely."""
     successes, failures = (10 ** np.random.default_rng(3).uniform(0, 11.5, (2, 40_000))).astype(int)
     successes[:5000], failures[5000:10_000] = np.arange(5000), np.arange(5000)
     t = successes + failures

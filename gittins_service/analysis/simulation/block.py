@@ -9,6 +9,7 @@ import numpy as np
 from ...core import checks
 from ...core.checks import FloatArray, IntArray, Ints
 from ...core.errors import InvalidInputError
+from ...numerics.jit import kernel
 from ...policies import Policy
 from ...policies.registry import check_policy
 from .endings import Ending
@@ -39,6 +40,15 @@ class Runs(NamedTuple):
     discount: float | None = None
 
 
+@kernel
+def mean_and_variance(regrets: FloatArray) -> tuple[float, float]:
+    """Every way of playing calls this, so that they agree to the last bit."""
+    mean, squares = regrets.sum() / len(regrets), 0.0
+    for regret in regrets:
+        squares += (regret - mean) ** 2
+    return mean, squares / len(regrets)
+
+
 class Block(ABC):
     def __init__(self, runs: Runs) -> None:
         self.policy, self.arms, self.generator, self._horizons, self._discount = runs
@@ -58,8 +68,7 @@ class Block(ABC):
         marked = {*marks.tolist()}
         for t in self.play():
             if t in marked:
-                regrets = self.regrets()
-                self.curve.append((regrets.mean(), regrets.var()))
+                self.curve.append(mean_and_variance(self.regrets()))
             yield t
 
     @abstractmethod

@@ -37,6 +37,10 @@ class TrueArms:
         """Whether every reward is one of `values`."""
         return self.family.name == DEFAULT_REWARDS
 
+    @property
+    def is_bernoulli(self) -> bool:
+        return self.has_values and len(self.values) == 2
+
     def chances(self) -> FloatArray:
         """By arm, run and value."""
         if self.laws is None:
@@ -102,9 +106,12 @@ class Environment:
         return family_lower_bounds(arms.family, means, arms.deviations[:, 0])
 
     def upper_bound(self, horizon: int) -> float | None:
-        is_bernoulli = self.arms.has_values and len(self.arms.values) == 2
         means = self.means()
-        return k_strategy_bound(means, horizon) if is_bernoulli and means is not None else None
+        return (
+            k_strategy_bound(means, horizon)
+            if self.arms.is_bernoulli and means is not None
+            else None
+        )
 
     def with_spread(self, deviation: object, orders: object, policies: Sequence[Policy]) -> Self:
         """How Normal rewards vary: by default, as the policies take them to."""

@@ -20,11 +20,12 @@ from ...numerics.threads import run_tasks, thread_count
 from ...policies import Policy
 from .batches import Batches
 from .block import Block, Runs, Work, check_work
+from .compiled import CompiledRounds
 from .environment import Environment
 from .plan import Plan
 from .results import BlockResult, PolicyResult, combine
 from .rounds import Rounds, work_of_rounds
-from .streaks import Streaks
+from .streaks import FEW_STATES, Streaks
 from .traffic import Traffic
 
 MAX_POINTS = 10_000
@@ -48,8 +49,16 @@ class OneByOne:
         return work_of_rounds(self.traffic.horizon, len(self.environment), runs, rewards)
 
     def block(self, runs: Runs, places: IntArray) -> Block:
-        kind = Streaks if Streaks.suits(runs) else Rounds
-        return kind(runs, np.full(runs.arms.means.shape[1], self.traffic.horizon), self._source)
+        source, means = self._source, runs.arms.means
+        rounds = np.full(means.shape[1], self.traffic.horizon)
+        may_compile = means.size > FEW_STATES and runs.arms.is_bernoulli
+        if (
+            may_compile
+            and isinstance(source, Engine)
+            and (index := source.compiled_index(runs.policy, means.size))
+        ):
+            return CompiledRounds(runs, rounds, source, index)
+        return (Streaks if Streaks.suits(runs) else Rounds)(runs, rounds, source)
 
 
 class InBatches(OneByOne):

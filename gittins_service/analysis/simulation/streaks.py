@@ -18,11 +18,12 @@ from ...decisions import core
 from ...numerics.jit import bound_kernel, inlined, kernel
 from ...numerics.uniforms import uniform
 from ...rewards.bernoulli import Bernoulli
-from .block import Runs
-from .rounds import Rounds
+from .block import Runs, mean_and_variance
+from .rounds import Rounds, regret_of
 
 # Arms times runs. With more, the rounds supposed in vain cost more than the calls saved.
-_MOST_STATES, _MOST_COSTLY_STATES = 512, 32
+_MOST_STATES = 512
+FEW_STATES = 4  # up to here, streaks are quicker even than compiled rounds
 _LEAST_AT_ONCE = 256  # states; fewer save less than a call costs
 _MOST_AT_ONCE = 32_768
 
@@ -84,14 +85,6 @@ def _suppose(
         first = last
 
 
-@inlined
-def _regret(games: _Games, run: int) -> float:
-    regret = 0.0
-    for arm in range(len(games.pulls)):
-        regret += games.pulls[arm, run] * games.gaps[arm, run]
-    return regret
-
-
 @kernel
 def _keep(games: _Games, chosen: IntArray, marks: IntArray, discount: float) -> None:
     """Play the rounds whose states came true. `discount` is negative if there is none."""
@@ -104,7 +97,9 @@ def _keep(games: _Games, chosen: IntArray, marks: IntArray, discount: float) -> 
                 games.discounted[run] += discount ** float(games.t[run]) * games.means[arm, run]
             games.t[run] += 1
             if games.t[run] == marks[games.marks_passed[run]]:
-                games.regrets[games.marks_passed[run], run] = _regret(games, run)
+                games.regrets[games.marks_passed[run], run] = regret_of(
+                    games.pulls, games.gaps, run
+                )
                 games.marks_passed[run] += 1
             games.streak[run] += 1
             if arm != games.arm[run]:
@@ -118,9 +113,10 @@ class Streaks(Rounds):
 
     @staticmethod
     def suits(runs: Runs) -> bool:
+        """Streaks draw other random indices than rounds do, so the source has no say in this."""
         policy, arms, *_ = runs
-        is_few = arms.means.size <= (_MOST_COSTLY_STATES if policy.is_costly else _MOST_STATES)
-        return is_few and arms.has_values and len(arms.values) == 2 and not policy.has_memory
+        is_few = arms.means.size <= (FEW_STATES if policy.is_random else _MOST_STATES)
+        return is_few and arms.is_bernoulli and not policy.has_memory
 
     def play_with_curve(self, marks: IntArray) -> Iterator[int]:
         games, horizon = self._games(len(marks)), int(marks[-1])
@@ -148,15 +144,15 @@ class Streaks(Rounds):
             core.pick(priority, places[:count], keys, clock, chosen, lead)
             keep()
         self._outcomes = Bernoulli(0, prior, (games.successes, self.pulls - games.successes))
-        self.curve = [*zip(games.regrets.mean(axis=1), games.regrets.var(axis=1), strict=True)]
+        self.curve = [*map(mean_and_variance, games.regrets)]
 
     def _games(self, marks: int) -> _Games:
-        means, runs = np.array(self.arms.means, order="C"), len(self._keys)
+        runs = len(self._keys)
         counters = {name: np.zeros(runs, np.int64) for name in _COUNTERS}
         return _Games(
             keys=self._keys,
-            means=means,
-            gaps=means.max(axis=0) - means,
+            means=self._means,
+            gaps=self._gaps,
             successes=np.zeros_like(self.pulls),
             pulls=self.pulls,
             discounted=self.discounted,

@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 
 from ...core.checks import FloatArray, IntArray
 from ...numerics.jit import inlined, kernel, unsigned
-from .lanes import (
+from ...numerics.lanes import (
     count_above,
     lane,
     least,

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray, IntArray
+from ...numerics.lanes import ROW_BYTES
 from .bounds import mark_wide, round_all, start_all
-from .lanes import ROW_BYTES
 from .sweep import NOTES, Band, Blocks, Brackets, Slice, sweep
 
 _CACHE_LINE = 64

@@ -3,14 +3,14 @@
 import bisect
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ...core.results import TableInfo
 from ...numerics.jit import bound_kernel
 from ..format import FORMAT_VERSION, Contents, TableFile
-from ..provider import RUN, Limits, Lookups
+from ..provider import RUN, CompiledProvider, Limits, Lookups, compiled_fill
 from ..stored import StoredTable
 from ..values import MemoryBudget, TableValues
 from .layout import (
@@ -23,6 +23,19 @@ from .layout import (
     read_one,
     stored_index,
 )
+
+
+class _CompiledCopies(NamedTuple):
+    in_memory: tuple[Any, ...]
+    scratch: tuple[Any, ...]
+    rest: CompiledProvider
+
+    def fill(self, lookups: Lookups, waiting: int) -> bool:
+        answers = lookups.found, lookups.answered_by, 1
+        filled, in_file = fill(*(self.in_memory + lookups.states + answers + self.scratch))
+        if filled == waiting or in_file:
+            return not in_file
+        return compiled_fill(self.rest, lookups, waiting - filled)
 
 
 class ExactTable(StoredTable[Exact]):
@@ -65,6 +78,9 @@ class ExactTable(StoredTable[Exact]):
                 return total + waiting, self.info.tolerance
         return 0, self.info.tolerance
 
+    def compiled(self, states: int, rest: CompiledProvider | None) -> CompiledProvider | None:
+        return None if rest is None else _CompiledCopies(self._in_memory, _scratch(), rest)
+
     def _fill_from_file(self, lookups: Lookups, mark: int, checks_slices: bool) -> bool:
         states = np.flatnonzero(lookups.found < 0)
         places = (-1 - lookups.found[states]).astype(np.int64)
@@ -98,7 +114,10 @@ def _warm_up(levels: Levels, term: float) -> None:
     fill_from(stored, np.zeros(1, np.int64), lookups, 1)
 
 
+def _scratch() -> tuple[Any, ...]:
+    return np.empty((2, RUN), dtype=np.int64), np.empty(RUN, dtype=np.float32)
+
+
 def _fill(in_memory: Any, lookups: Lookups, mark: int) -> tuple[int, int]:
-    scratch = np.empty((2, RUN), dtype=np.int64), np.empty(RUN, dtype=np.float32)
-    rest: Any = *lookups.states, lookups.found, lookups.answered_by, mark, *scratch
+    rest: Any = *lookups.states, lookups.found, lookups.answered_by, mark, *_scratch()
     return fill(*in_memory, *rest)

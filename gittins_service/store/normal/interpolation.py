@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
 from ...numerics.elementary import log_in_lanes
-from ...numerics.jit import inlined, kernel, unfused, unsigned
+from ...numerics.jit import inlined, kernel, unfused
+from ..cubic import Intervals, across_lines, along_line, knots_around
 from ..provider import RUN
-from ..universal.interpolation import knot_weights
 
 ERROR_SHARE = 1e-5  # of the smaller of the posterior's deviation and the index
 EVIDENCE_SHIFT, FUTURE_SHIFT = 0.02, 0.25
@@ -53,20 +53,14 @@ def _coordinates(evidence: float, future: float) -> tuple[float, float]:
 @inlined
 def _ratio(
     ratios: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     x: float,
     y: float,
 ) -> float:
-    line, line_weights = knot_weights(intervals, stencils, 0, x)
-    node, (w0, w1, w2, w3) = knot_weights(intervals, stencils, 1, y)
-    n0, n1, n2, n3 = unsigned(node), unsigned(node + 1), unsigned(node + 2), unsigned(node + 3)
-    s0 = s1 = s2 = s3 = 0.0
-    for i in range(4):
-        at, weight = ratios[unsigned(line + i)], line_weights[i]
-        s0, s1 = s0 + weight * at[n0], s1 + weight * at[n1]
-        s2, s3 = s2 + weight * at[n2], s3 + weight * at[n3]
-    return w0 * s0 + w1 * s1 + w2 * s2 + w3 * s3
+    lines = knots_around(intervals, stencils, 0, x)
+    node, weights = knots_around(intervals, stencils, 1, y)
+    return along_line(across_lines(ratios, lines, node), weights)
 
 
 @inlined
@@ -79,7 +73,7 @@ def _index(bonus: float, deviation: float) -> tuple[float, float]:
 @kernel
 def read_one(
     ratios: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     evidence: float,
     future: float,
@@ -94,7 +88,7 @@ def read_one(
 @kernel
 def fill(
     ratios: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     evidences: FloatArray,
     futures: FloatArray,

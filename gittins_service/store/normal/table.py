@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
 from ...rewards.family import Criterion
+from ..cubic import prepare_axes
 from ..format import Contents, TableFile
 from ..provider import RUN, Limits, Lookups
 from ..stored import StoredTable
-from ..universal.interpolation import prepare_axes
 from ..values import MemoryBudget
 from .interpolation import fill, positions, read_one
 

@@ -13,14 +13,16 @@ stands for 1 / (1 - discount) rounds.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
-from ...numerics.elementary import log_in_lanes
+from ...numerics.elementary import exp_in_lanes, log_in_lanes
 from ...numerics.jit import inlined, kernel, unfused, unsigned
+from ...numerics.lanes import lane
+from ..cubic import Intervals, across_lines, along_line, knots_around
 from ..provider import RUN
 
 LEAST_PARAMETER = 0.1
@@ -28,34 +30,12 @@ MOST = 10**9  # alpha, beta or remaining
 ERROR_SHARE = 1.5e-3  # of the larger of the posterior's deviation and index - mean
 
 _MEAN_ROUNDING = 1e-15
-_LOG_REACH = 24  # every coordinate's logarithm is smaller than this
-_BINS_PER_UNIT = 64  # a bin is narrower than any step between knots
-
-Weights: TypeAlias = tuple[float, float, float, float]
 
 
 def to_bonus(alpha: FloatArray, beta: FloatArray, index: FloatArray) -> FloatArray:
     total = alpha + beta
     log_odds_ratio = np.log1p((index - alpha / total) * total / (alpha * (1 - index)))
     return np.asarray(log_odds_ratio * np.sqrt(alpha * beta * (total + 1)) / total)
-
-
-def prepare_axes(axes: list[FloatArray]) -> tuple[NDArray[np.int16], FloatArray]:
-    """For each axis: the interval at each bin's start, and each interval's stencil.
-
-    A stencil is the interval's upper end, its first knot's number, four knots and four scales.
-    """
-    bins = np.arange(2 * _LOG_REACH * _BINS_PER_UNIT) / _BINS_PER_UNIT - _LOG_REACH
-    intervals = np.empty((len(axes), len(bins)), dtype=np.int16)
-    stencils = np.zeros((len(axes), max(map(len, axes)), 10))
-    for axis, knots in enumerate(map(np.log, axes)):
-        ends = np.append(knots[1:-1], np.inf)
-        intervals[axis] = np.searchsorted(ends, bins, side="right")
-        first = np.clip(np.arange(len(ends)) - 1, 0, len(knots) - 4)
-        near = knots[first[:, None] + np.arange(4)]
-        scales = 1 / (near[:, :, None] - near[:, None, :] + np.eye(4)).prod(axis=2)
-        stencils[axis, : len(ends)] = np.column_stack([ends, first, near, scales])
-    return intervals, stencils
 
 
 @inlined
@@ -81,54 +61,38 @@ def _coordinates(alpha: float, beta: float, term: float) -> tuple[float, float, 
 
 
 @inlined
-def knot_weights(
-    intervals: NDArray[np.int16], stencils: FloatArray, axis: int, x: float
-) -> tuple[int, Weights]:
-    """The first of the four knots around a coordinate, and their Lagrange weights."""
-    interval = unsigned(intervals[axis, unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))])
-    at = stencils[axis, interval + unsigned(x >= stencils[axis, interval, 0])]
-    a, b, c, d = x - at[2], x - at[3], x - at[4], x - at[5]
-    return int(at[1]), (c * d * b * at[6], c * d * a * at[7], a * b * d * at[8], a * b * c * at[9])
-
-
-@inlined
 def _bonus(
     bonuses: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     coordinates: tuple[float, float, float],
 ) -> float:
-    plane, plane_weights = knot_weights(intervals, stencils, 0, coordinates[0])
-    line, line_weights = knot_weights(intervals, stencils, 1, coordinates[1])
-    node, (w0, w1, w2, w3) = knot_weights(intervals, stencils, 2, coordinates[2])
-    n0, n1, n2, n3 = unsigned(node), unsigned(node + 1), unsigned(node + 2), unsigned(node + 3)
-    s0 = s1 = s2 = s3 = 0.0
-    for i in range(4):
-        for j in range(4):
-            at = bonuses[unsigned(plane + i), unsigned(line + j)]
-            weight = plane_weights[i] * line_weights[j]
-            s0, s1 = s0 + weight * at[n0], s1 + weight * at[n1]
-            s2, s3 = s2 + weight * at[n2], s3 + weight * at[n3]
-    return w0 * s0 + w1 * s1 + w2 * s2 + w3 * s3
+    first, plane_weights = knots_around(intervals, stencils, 0, coordinates[0])
+    lines = knots_around(intervals, stencils, 1, coordinates[1])
+    node, node_weights = knots_around(intervals, stencils, 2, coordinates[2])
+    values = lane(plane_weights, 0) * across_lines(bonuses[unsigned(first)], lines, node)
+    for plane in range(1, 4):
+        in_plane = across_lines(bonuses[unsigned(first + plane)], lines, node)
+        values = values + lane(plane_weights, plane) * in_plane
+    return along_line(values, node_weights)
 
 
-@inlined
+@unfused
 def _index(alpha: float, beta: float, term: float, bonus: float) -> tuple[float, float]:
     total = alpha + beta
-    mean, evidence = alpha / total, alpha * beta / total
-    if term == (0 if isinstance(term, float) else 1):
-        return mean, _MEAN_ROUNDING
-    log_odds_deviation = total / math.sqrt(alpha * beta * (total + 1))
-    ones = alpha * math.exp(bonus * log_odds_deviation)
+    mean, log_odds_deviation = alpha / total, total / math.sqrt(alpha * beta * (total + 1))
+    ones = alpha * exp_in_lanes(bonus * log_odds_deviation)
     share = min(ones, beta) / (ones + beta)  # the smaller side has the digits
     index = max(share if ones < beta else 1 - share, mean)
-    return index, ERROR_SHARE * max(log_odds_deviation * evidence / total, index - mean)
+    bound = ERROR_SHARE * max(log_odds_deviation * mean * (beta / total), index - mean)
+    is_last = term == (0 if isinstance(term, float) else 1)
+    return mean if is_last else index, _MEAN_ROUNDING if is_last else bound
 
 
 @kernel
 def read_one(
     bonuses: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     alpha: float,
     beta: float,
@@ -144,7 +108,7 @@ def read_one(
 @kernel
 def fill(
     bonuses: NDArray[np.float32],
-    intervals: NDArray[np.int16],
+    intervals: Intervals,
     stencils: FloatArray,
     alphas: FloatArray,
     betas: FloatArray,
@@ -173,9 +137,10 @@ def fill(
             is_wanted = not answered_by[state] and _is_held(alpha[state], beta[state], term[state])
             first[state] = _bonus(bonuses, intervals, stencils, at) if is_wanted else math.inf
         for state in range(len(found)):
-            if first[state] < math.inf:
-                index, bound = _index(alpha[state], beta[state], term[state], first[state])
-                if bound <= tolerance:
-                    found[state], bounds[state], answered_by[state] = index, bound, mark
-                    filled += 1
+            answer = _index(alpha[state], beta[state], term[state], first[state])
+            second[state], third[state] = answer
+        for state in range(len(found)):
+            if first[state] < math.inf and third[state] <= tolerance:
+                found[state], bounds[state], answered_by[state] = second[state], third[state], mark
+                filled += 1
     return filled

@@ -1,19 +1,21 @@
 """The universal tables' files, and reading them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
 from ...numerics.jit import bound_kernel
+from ..cubic import prepare_axes
 from ..format import Contents, TableFile
-from ..provider import RUN, Limits, Lookups
+from ..provider import RUN, CompiledProvider, Limits, Lookups
 from ..stored import StoredTable
 from ..values import MemoryBudget
-from .interpolation import fill, prepare_axes, read_one
+from .interpolation import fill, read_one
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,16 @@ class DiscountedContents(Grid):
         return slice((number - 1) * plane, number * plane)
 
 
+class _CompiledGrid(NamedTuple):
+    grid: tuple[Any, ...]
+    scratch: FloatArray
+    bounds: FloatArray
+
+    def fill(self, lookups: Lookups, waiting: int) -> bool:
+        rest = math.inf, lookups.found, lookups.answered_by, 1, self.bounds, self.scratch
+        return fill(*(self.grid + lookups.states + rest)) == waiting
+
+
 class UniversalTable(StoredTable[Grid]):
     name = "universal-table"
     contents_type: ClassVar[type[Contents]] = UniversalContents
@@ -96,6 +108,9 @@ class UniversalTable(StoredTable[Grid]):
         bound, scratch = np.empty(len(lookups.found)), np.empty((3, RUN))
         arguments: Any = *self._grid, *lookups.states, *lookups[1:], mark, bound, scratch
         return fill(*arguments), bound
+
+    def compiled(self, states: int, rest: CompiledProvider | None) -> CompiledProvider:
+        return _CompiledGrid(self._grid, np.empty((3, RUN)), np.empty(states))
 
 
 class DiscountedUniversalTable(UniversalTable):

@@ -1,4 +1,4 @@
-"""The operations of ../lanes.py, for a warp. Each thread holds its own lane as a plain number.
+"""The operations of numerics/lanes.py, for a warp. Each thread holds its lane as a plain number.
 
 A pair lives in threads 0 and 1. All the threads take the same branches, as those depend only on
 values that `lane` and `count_above` have shared.

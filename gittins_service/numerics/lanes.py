@@ -1,8 +1,8 @@
-"""Short vectors for kernels: a row of `lanes`, one for each price, that stays in registers.
+"""Short vectors for kernels: a row of `lanes` that stays in registers.
 
 Left to find its own vectors, LLVM moves every value through memory. These are its generic vector
 types, so each CPU gets its own widest instructions. `+`, `-` and `*` work lane by lane, on two rows
-or a row and a number. cuda/warp.py has the same operations for a GPU.
+or a row and a number. solver/bernoulli/cuda/warp.py has the sweep's operations for a GPU.
 """
 
 import operator
@@ -47,6 +47,18 @@ def _loader(row_bytes: int) -> Any:
         return lanes(array, types.intp), generate
 
     return intrinsic(load)
+
+
+def _load_four(typing: Any, array: Any, start: Any) -> Any:
+    stored, wide = _Lanes(array.dtype, 4), _Lanes(types.double, 4)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer = context.get_value_type(stored).as_pointer()
+        four = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), pointer), align=4)
+        return builder.fpext(four, context.get_value_type(wide))
+
+    return wide(array, types.intp), generate
 
 
 def _store(typing: Any, array: Any, row: Any, lanes: _Lanes) -> Any:
@@ -129,6 +141,7 @@ _add_operator(operator.mul, "fmul")
 
 load, store = _loader(ROW_BYTES), intrinsic(_store)  # (array, row), and (array, row, lanes)
 load_pair, store_pair = _loader(16), store  # the same for rows of two float64
+load_four = intrinsic(_load_four)  # (array, start): four items in a row, as float64
 prefetch_pair = intrinsic(_prefetch)  # (array, row): start fetching it from memory
 lane = intrinsic(_lane)  # (lanes, position), as a float64
 width = intrinsic(_width)
