@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..core import checks
 from ..core.checks import FloatArray, Floats
 from ..core.deadline import NEVER_SET
 from ..rewards.family import Criterion, IndexKind
+from ..solver.bernoulli.band import room_for
 from ..solver.bernoulli.discounting import levels_for
 from ..solver.bernoulli.newton import solve_one
 from ..solver.bernoulli.states import LONG_FROM, TOLERANCE, no_guess, solve_states
@@ -66,9 +67,9 @@ def solve_index(
     if isinstance(a, float) and isinstance(b, float) and not isinstance(term, np.ndarray):
         levels, factor = term, 1.0
         if discount is not None:
-            levels, factor = int(levels_for(term, tolerance / 4)), term
+            levels, factor = _cut_off(term, tolerance), term
         if levels <= LONG_FROM:
-            table, scratch = _table(criterion), np.empty((2, levels + 2))
+            table, scratch = _table(criterion), np.empty(room_for(levels))
             start = table.read_one((a, b, term), _NO_LIMITS)[0] if table else math.nan
             return solve_one(a, b, levels, factor, tolerance, start, scratch, NEVER_SET)
     arrays = checks.broadcast(alpha=a, beta=b, **{field: term})
@@ -77,6 +78,11 @@ def solve_index(
         a, b, term, tolerance, _MAX_WORK, field, partial(guess, criterion), loosest=tolerance
     )
     return index.reshape(arrays[0].shape) if arrays[0].ndim else index.item()
+
+
+@lru_cache
+def _cut_off(discount: float, tolerance: float) -> int:
+    return int(levels_for(discount, tolerance / 4))
 
 
 def guess(criterion: Criterion, *states: NDArray[Any]) -> FloatArray:

@@ -33,19 +33,18 @@ def expm1(x: float) -> float:
     return math.exp(x) - 1 if abs(x) > _SMALL else math.expm1(x)
 
 
-def _multiply_add(typing: Any, x: Any, y: Any, z: Any) -> Any:
+def _from_llvm(name: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         number = arguments[0].type
         kind = ir.FunctionType(number, [number] * 3)
-        return builder.call(
-            builder.module.declare_intrinsic("llvm.fmuladd", [number], kind), arguments
-        )
+        return builder.call(builder.module.declare_intrinsic(name, [number], kind), arguments)
 
-    return double(double, double, double), generate
+    return intrinsic(lambda typing, x, y, z: (double(double, double, double), generate))
 
 
 # x y + z, in one instruction where the CPU has it. Being asked for, it is so in every lane alike.
-multiply_add = intrinsic(_multiply_add)
+multiply_add = _from_llvm("llvm.fmuladd")
+fused_multiply_add = _from_llvm("llvm.fma")  # rounded once on any CPU, however slowly
 
 
 @unfused

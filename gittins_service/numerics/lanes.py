@@ -85,6 +85,14 @@ def _prefetch(typing: Any, array: Any, row: Any) -> Any:
     return types.none(array, types.intp), generate
 
 
+def _keep_rolled(typing: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+        builder.call(nothing, [], attrs=["convergent"])
+
+    return types.none(), generate
+
+
 def _width(typing: Any, lanes: _Lanes) -> Any:
     return types.intp(lanes), lambda context, *_: context.get_constant(types.intp, lanes.count)
 
@@ -130,6 +138,26 @@ def _picking(comparison: str) -> Any:
     )
 
 
+def _shifted(builder: Any, lanes: Any, following: Any) -> Any:
+    count = lanes.type.count
+    return builder.shuffle_vector(
+        lanes, following, ir.VectorType(_POSITION, count)([*range(1, count + 1)])
+    )
+
+
+def _count_up(typing: Any, lanes: _Lanes) -> Any:
+    return lanes(lanes), lambda context, *_: context.get_value_type(lanes)([*range(lanes.count)])
+
+
+def _if_above(typing: Any, lanes: _Lanes, limit: Any, above: Any, otherwise: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, signature.args, strict=True)
+        left, right, *choices = (_spread(context, builder, *pair, lanes) for pair in pairs)
+        return builder.select(builder.fcmp_ordered(">", left, right), *choices)
+
+    return lanes(lanes, limit, above, otherwise), generate
+
+
 def _count_above(builder: Any, left: Any, right: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered(">", left, right), ir.IntType(left.type.count))
     return builder.zext(builder.ctpop(bits), ir.IntType(64))
@@ -141,6 +169,7 @@ _add_operator(operator.mul, "fmul")
 
 load, store = _loader(ROW_BYTES), intrinsic(_store)  # (array, row), and (array, row, lanes)
 load_pair, store_pair = _loader(16), store  # the same for rows of two float64
+load_eight, store_eight = _loader(64), store  # and of eight
 load_four = intrinsic(_load_four)  # (array, start): four items in a row, as float64
 prefetch_pair = intrinsic(_prefetch)  # (array, row): start fetching it from memory
 lane = intrinsic(_lane)  # (lanes, position), as a float64
@@ -148,3 +177,8 @@ width = intrinsic(_width)
 like = _on_two(lambda builder, lanes, number: number)  # a number in every lane, rounded to fit
 least, most = _picking("<"), _picking(">")
 count_above = _on_two(_count_above, types.intp)
+count_up = intrinsic(_count_up)  # 0, 1, 2, ... in lanes like these
+shifted = _on_two(_shifted)  # each lane's next, and the first of the following lanes at the end
+if_above = intrinsic(_if_above)  # (lanes, limit, above, otherwise), lane by lane
+# Call it in a short loop. LLVM would unroll that, and each copy's exit is a branch to mispredict.
+keep_rolled = intrinsic(_keep_rolled)

@@ -11,8 +11,9 @@ import numpy as np
 
 from ...core.checks import FloatArray
 from ...core.deadline import NEVER_SET, checkpoint
+from .band import Rows, bracket, room_for
 from .jumps import EXACT_LEVELS, NODES, Calibration, jump_back
-from .newton import first_price, tangent_root
+from .newton import first_price
 
 JUMPS = 64  # for each halving; `NODES` has room for no more
 ERROR_SHARE = 4e-4  # of the scale: the larger of the posterior's deviation and index - mean
@@ -29,7 +30,7 @@ def solve_long(
     mean = alpha / (alpha + beta)
     if 1 - mean <= ERROR_FLOOR:
         return mean
-    buffers, scratch = np.empty((5, NODES)), np.empty((2, EXACT_LEVELS + 2))
+    buffers, scratch = np.empty((5, NODES)), np.empty(room_for(EXACT_LEVELS))
     price = first_price(alpha, beta, remaining, discount)
     roots: list[tuple[float, float]] = []
     for count, precision in (*_STARTING_STAGES, (jumps, _PRECISION), (2 * jumps, _PRECISION)):
@@ -70,7 +71,7 @@ def _root(
         calibration = Calibration(alpha, beta, remaining, discount, price)
         band = jump_back(calibration, jumps, buffers, scratch)
         distance = min(price - mean, 1 - price)
-        root = tangent_root(*calibration, 1e-7 * distance, band, scratch, NEVER_SET)
+        root, _ = bracket(*calibration, 0.0, 1e-7 * distance, band, Rows(*scratch), NEVER_SET)
         step = root - price
         lower, upper = max(lower, price + step), (upper if step > 0 else price)
         close = precision * distance + 4 * math.ulp(price)

@@ -1,19 +1,23 @@
-"""One state's index by Newton's method, vectorised across the rows of the band.
+"""One state's index by Newton's method.
 
-The gap's tangent at any price is the value of one stopping rule, so its root is a lower bound on
-the index. The search ends when the gap is not positive at a price just above the best such bound.
+Each pass raises a lower bound on the index, to the root of the gap's tangent. The search ends when
+a chord's root is just above it: in one pass, from a good guess.
 
-`scratch[0]` holds U for each row, and `scratch[1]` its slope, dU / d price. Once `stop` is set,
-every result is NaN. With a `discount` under 1, `remaining` counts the levels down to the cut-off.
+Once `stop` is set, every result is NaN. With a `discount` under 1, `remaining` counts the levels
+down to the cut-off.
 """
 
 import math
 
+import numpy as np
+
 from ...core.checks import FloatArray, IntArray
 from ...core.deadline import Flag
-from ...numerics.jit import inlined, kernel, unsigned
+from ...numerics.jit import inlined, kernel
+from .band import GROUP, Rows, bracket
 from .discounting import rounds_from
 
+_REACH = 2e-4  # either side of a guess, as a share of its bonus: a table's is seldom further off
 _FIRST_RETREAT = 0.08  # of the way from a price to the lower bound; it doubles each time
 
 
@@ -29,71 +33,14 @@ def first_price(alpha: float, beta: float, remaining: int, discount: float) -> f
 
 
 @inlined
-def _play(
-    worth: FloatArray, slope: FloatArray, low: int, high: int, alpha: float, scale: float
-) -> None:
-    """Move rows `low` to `high` up one level, for a player who plays on."""
-    for row in range(unsigned(low), unsigned(high + 1)):
-        mean = (alpha + row) * scale
-        success = row + unsigned(1)
-        worth[row] += mean * (worth[success] - worth[row])
-        slope[row] += mean * (slope[success] - slope[row])
-
-
-@kernel
-def tangent_root(
-    alpha: float,
-    beta: float,
-    remaining: int,
-    discount: float,
-    price: float,
-    negligible: float,
-    band: tuple[int, int, int],
-    scratch: FloatArray,
-    stop: Flag,
-) -> float:
-    """Pass back from a band (its level, low row and high row) to where the tangent is zero."""
-    worth, slope = scratch[0], scratch[1]
-    known_level, low, high = band
-    worth[high + 1] = slope[high + 1] = 0.0
-    later = rounds_from(known_level, remaining, discount)
-    rounds = rounds_from(known_level - 1, remaining, discount)
-    # A round weighs `share` of the rounds from it on, plus `unit`.
-    share, unit = 1 - discount, 1.0 if discount == 1 else 0.0
-    interest = share / discount
-    for level in range(known_level - 1, -1, -1):
-        if stop[0]:
-            return math.nan
-        if low > level + 1 or high < 0:  # the choice is the same whatever the pulls bring
-            return alpha / (alpha + beta)
-        scale = 1 / (alpha + beta + level)
-        if low > 0:
-            low -= 1
-            worth[low] = later * (price - (alpha + low) / (alpha + beta + (level + 1)))
-            slope[low] = later
-        high = min(high, level)
-        _play(worth, slope, low, high, alpha, scale)
-        if level == 0:
-            break
-        while low <= high and worth[low] <= rounds * (price - (alpha + low) * scale):
-            low += 1
-        least = negligible * (share * rounds + unit)
-        while high >= low and worth[high] < least and (alpha + high) * scale >= price:
-            worth[high] = slope[high] = 0.0
-            high -= 1
-        later, rounds = rounds, rounds + (interest * rounds + unit)
-    gap = worth[0] - rounds * (price - alpha / (alpha + beta))
-    return float(price + gap / (rounds - slope[0]))
-
-
-@inlined
 def _last_band(
-    alpha: float, beta: float, remaining: int, price: float, scratch: FloatArray
+    alpha: float, beta: float, remaining: int, price: float, span: float, rows: Rows
 ) -> tuple[int, int, int]:
-    """U is 0 after the last round. The band starts around the row whose mean is the price."""
-    even_row = math.floor(price * (alpha + beta + (remaining - 1)) - alpha)
-    low, high = min(max(even_row, 0), remaining), min(max(even_row + 1, -1), remaining)
-    scratch[:, low : high + 1] = 0.0
+    """U is 0 after the last round. The band starts around the rows whose means are the prices."""
+    weight = alpha + beta + (remaining - 1)
+    low = int(min(max(np.floor(price * weight - alpha), 0), remaining))
+    high = int(min(max(np.floor((price + span) * weight - alpha) + 1, -1), remaining))
+    rows.worth[low : high + 1] = rows.slope[low : high + 1] = 0.0
     return remaining, low, high
 
 
@@ -110,7 +57,7 @@ def solve_one(
 ) -> float:
     """An index at most `tolerance` below the true one, if the cut-off takes at most a quarter.
 
-    `scratch` has shape (2, remaining + 2).
+    `scratch` has shape `room_for(remaining)`.
     """
     mean = alpha / (alpha + beta)
     if rounds_from(0, remaining, discount) == 1:
@@ -118,22 +65,27 @@ def solve_one(
     # A narrow posterior gets a tighter search, so that neighbouring states stay in order. So do
     # the band's rows, if truncation is under their step in the mean.
     slack = min(tolerance, 1 / remaining, 1e-5 * min(mean, 1 - mean, 1 / (alpha + beta)))
-    lower, retreat = mean, _FIRST_RETREAT
-    price = guess
     if not guess >= mean:
-        price = mean + 0.98 * (first_price(alpha, beta, remaining, discount) - mean)
+        guess = mean + 0.98 * (first_price(alpha, beta, remaining, discount) - mean)
+    skip = (GROUP - int(scratch.ctypes.data // 8 % GROUP)) % GROUP  # to a cache line's start
+    rows = Rows(scratch[0, skip:], scratch[1, skip:], scratch[2, skip:])
+    lower, upper, retreat, reach = mean, math.inf, _FIRST_RETREAT, _REACH * (guess - mean)
+    price, span = guess - reach, max(2 * reach, slack / 2)
     while True:
-        band = _last_band(alpha, beta, remaining, price, scratch)
-        root = tangent_root(alpha, beta, remaining, discount, price, slack / 4, band, scratch, stop)
+        band = _last_band(alpha, beta, remaining, price, span, rows)
+        root, chord = bracket(
+            alpha, beta, remaining, discount, price, span, slack / 4, band, rows, stop
+        )
         if stop[0]:
             return math.nan
-        lower = max(lower, root)
-        if root <= price <= lower + slack / 2:
+        lower, upper = max(lower, root), min(upper, chord)
+        if upper <= lower + slack / 2:
             return min(lower, 1.0)
+        span = max(min(abs(root - price) / 2, upper - lower), slack / 2)
         if price - root > 0.3 * (price - mean) and retreat < 1:  # far above, a tangent says little
             price, retreat = price - retreat * (price - lower), 2 * retreat
         else:
-            price = lower + slack / 2
+            price = lower
 
 
 @kernel

@@ -16,6 +16,7 @@ from ...core.deadline import checkpoint, stop_flag
 from ...core.errors import SolverLimitError
 from ...numerics.distinct import distinct
 from ...numerics.threads import CORES, run_tasks
+from .band import room_for
 from .discounting import levels_for
 from .long_horizon import JUMPS, error_bound, solve_long
 from .newton import solve_each
@@ -184,7 +185,8 @@ def _solve_exact(states: _States, tolerance: float, guess: Guess) -> FloatArray:
 def _solve_exact_here(states: _States, tolerance: float, guess: Guess) -> FloatArray:
     term = states.discount if states.is_discounted else states.remaining
     index, stop = guess(states.alpha, states.beta, term), stop_flag()
-    solve_each(*states, tolerance, np.empty((2, states.remaining.max(initial=0) + 2)), stop, index)
+    scratch = np.empty(room_for(states.remaining.max(initial=0)))
+    solve_each(*states, tolerance, scratch, stop, index)
     if stop[0]:
         checkpoint()
     return index

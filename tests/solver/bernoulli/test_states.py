@@ -36,6 +36,14 @@ def test_tolerance_holds_against_bisection(remaining, tolerance):
     assert -tolerance <= error.min() <= error.max() <= 1e-13
 
 
+def test_the_band_moves_through_every_place_in_its_groups():
+    generator = np.random.default_rng(8)
+    for remaining in range(2, 60):
+        alpha, beta = 10 ** generator.uniform(-2, 3, (2, 12))
+        error = solve_index(alpha, beta, remaining) - plain.bisected_index(alpha, beta, remaining)
+        assert -1e-9 <= error.min() <= error.max() <= 1e-13
+
+
 def test_extreme_parameters():
     values = [1e-100, 1e-9, 1, 1e9, 1e12]
     alpha, beta = (grid.ravel() for grid in np.meshgrid(values, values))
