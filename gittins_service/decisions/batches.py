@@ -1,6 +1,6 @@
 """A policy's shares of a batch, by either rule, and the floors under them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from ..policies import BayesUCB, Policy
 from ..rewards.family import States
 from . import core
 from .core import Evaluate
-from .filling import FEWEST_OUTCOMES, fill_batch, is_settled, leading_arms, within_reach
+from .filling import FEWEST_OUTCOMES, fill_batch, is_settled, leading_arms
 from .forward_looking import ImaginedRuns
 
 _BAYES_UCB = BayesUCB()
@@ -25,11 +25,6 @@ class Batch(NamedTuple):
     pending: IntArray
     size: IntArray
     floors: FloatArray  # each arm's least share, which need only broadcast
-
-    def of(self, games: IntArray) -> "Batch":
-        floors = np.broadcast_to(self.floors, self.pending.shape)[:, games]
-        states = self.states.map(lambda part: part[:, games])
-        return Batch(states, self.pending[:, games], self.size[games], floors)
 
     def repeated(self, times: int) -> "Batch":
         states = self.states.map(lambda part: part.repeat(times, axis=1))
@@ -73,39 +68,23 @@ def _equal_indices(policy: Policy, batch: Batch, evaluate: Evaluate) -> FloatArr
     states, pending, size, floors = batch
     if (size == 1).all():
         return _evenly_among_highest(core.rank(policy, states, evaluate, pending)[0])
-    deviation = np.sqrt(states.posterior_variance())
-    leaders = leading_arms(states.posterior_mean(), states.pulls, size, deviation)
-    # Most arms get none of a long test's batches, which the two end knots are enough to show.
-    ends = np.array([0 * size, size - 1], dtype=float)[:, None]
-    first, last = _priorities(policy, states, pending, evaluate, ends)
-    in_reach = within_reach(first, last)
-    is_shared = (in_reach | leaders).sum(axis=0) > 1
-    shares = np.where(in_reach, 1 - (floors * ~in_reach).sum(axis=0), floors)
-    if not len(games := np.flatnonzero(is_shared)):
-        return shares
-    states, pending, size, floors = batch if is_shared.all() else batch.of(games)
-    cells: Any = np.nonzero(in_reach[:, games])
+    mean, deviation = states.posterior_mean(), np.sqrt(states.posterior_variance())
+    leaders = leading_arms(mean, states.pulls, size, deviation)
 
     def priorities(extra: FloatArray) -> FloatArray:
-        if not states.pulls.all():  # an unplayed arm may borrow its game's mean
-            return _priorities(policy, states, pending, evaluate, extra)
-        curves: FloatArray = first[None, :, games].repeat(len(extra), axis=0)
-        wanted = extra[..., cells[1]]
-        alone = states.map(lambda part: part[cells][None])
-        curves[:, *cells] = _priorities(policy, alone, pending[cells][None], evaluate, wanted)[:, 0]
-        return curves
+        at_knots = states.map(lambda part: part[:, None].repeat(len(extra), axis=1))
+        ranked = core.rank(policy, at_knots, evaluate, pending[:, None] + extra[:, 0])
+        return np.asarray(ranked[0]).swapaxes(0, 1)
 
-    shares[:, games] = fill_batch(priorities, size, leaders[:, games], floors)
-    return shares
+    def priorities_of(arms: IntArray, games: IntArray, extra: FloatArray) -> FloatArray:
+        alone = states.map(lambda part: part[arms, games][None])
+        return np.asarray(
+            core.rank(policy, alone, evaluate, pending[arms, games][None] + extra)[0][0]
+        )
 
-
-def _priorities(
-    policy: Policy, states: States, pending: IntArray, evaluate: Evaluate, extra: FloatArray
-) -> FloatArray:
-    """By knot, arm and game, with `extra` pending pulls by (knot, 1, game)."""
-    at_knots = states.map(lambda part: part[:, None].repeat(len(extra), axis=1))
-    ranked = core.rank(policy, at_knots, evaluate, pending[:, None] + extra[:, 0])
-    return np.asarray(ranked[0]).swapaxes(0, 1)
+    # An arm that has no mean of its own borrows its game's.
+    may_stand_alone = states.pulls.all() or (states.prior is not None and np.isfinite(mean).all())
+    return fill_batch(priorities, size, leaders, floors, priorities_of if may_stand_alone else None)
 
 
 def _fixed_shares(

@@ -3,27 +3,37 @@
 Each pull goes to the arm with the highest index, and then counts as evidence at that arm's present
 mean, so its index falls. In the end every arm in use has the same index: one level to find.
 
-Indices are read once, at up to 64 numbers of pulls, and joined by straight lines.
+Indices are read at up to 64 numbers of pulls, and joined by straight lines.
 
 The leading arm gets at least as much as any rival. Without that, the weekly shop of
 docs/evidence.md loses over a third more.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.checks import FloatArray, Floats, IntArray
 from ..numerics.jit import inlined, kernel
+from .curves import HUGE, Curves, Game, add_knots, extra_pulls, gather, pulls_above, row_of
 
-_KNOTS = 64
-_HUGE = 1e300  # stands for infinity, so that differences are numbers
 _ROUNDING = 1e-15  # indices that are relatively closer than this are tied
+_LEAST_FLOAT = 5e-324
 FEWEST_OUTCOMES = 12  # for a lead that leaves no doubt; fewer say more about the prior
 _LEAST_SHARE = 1e-9  # of an arm's evidence; less would be lost in rounding
 _CLEAR_LEAD = 3  # posterior deviations
+_FEW_CURVES = 64  # up to here, reading every knot is quicker than more calls
+_NEAR = 0.02  # of the batch: a level that is this close shows which knots to read
 _LEAST_KNOWN = 0.01  # pulls, as a share of the batch
+
+
+class _Rules(NamedTuple):
+    """By game and arm."""
+
+    least: FloatArray  # pulls
+    leaders: NDArray[np.bool_]
 
 
 def leading_arms(
@@ -35,18 +45,9 @@ def leading_arms(
     the posterior's `deviation` leaves no doubt.
     """
     known = (pulls > 0) & (pulls >= np.minimum(_LEAST_KNOWN * batch, pulls.max(axis=0)))
-    best_known = mean.max(axis=0, where=known, initial=-_HUGE)
+    best_known = mean.max(axis=0, where=known, initial=-HUGE)
     known |= (pulls >= FEWEST_OUTCOMES) & (mean > best_known + _CLEAR_LEAD * deviation)
     return np.asarray(known & (mean == mean.max(axis=0, where=known, initial=-np.inf)))
-
-
-def within_reach(first: FloatArray, last: FloatArray) -> NDArray[np.bool_]:
-    """From indices before a batch and at its end: the arms that may win some of its pulls.
-
-    The level cannot fall below that at which one arm would take them all.
-    """
-    level = np.minimum(first, last).max(axis=0)
-    return np.asarray(first >= level - 2 * _ROUNDING * np.minimum(np.abs(level), _HUGE))
 
 
 def fill_batch(
@@ -54,27 +55,36 @@ def fill_batch(
     batch: IntArray,
     leaders: NDArray[np.bool_],
     floors: Floats = 0.0,
+    index_of: Callable[[IntArray, IntArray, FloatArray], FloatArray] | None = None,
 ) -> FloatArray:
     """Each arm's share of the batch, by arm and game. `batch` is by game, and at least 1.
 
     `index` takes extra pulls by (knot, 1, game) and gives indices by (knot, arm, game), never NaN.
+    `index_of` gives the same for lists of arms, games and extra pulls, so that fewer are read.
     A leader gets as much as any rival wins, so that every period compares them, unless the batch is
     one pull. `floors` are least shares, which add to at most 1. They count as evidence too.
     """
-    knot = np.arange(min(_KNOTS, batch.max()))[:, None]
-    extra = np.minimum(np.maximum(knot, np.round(batch ** (knot / (_KNOTS - 1))) - 1), batch - 1)
-    curves = np.broadcast_to(index(extra[:, None]), (len(knot), *leaders.shape))
-    # A pull is reached only through those before it, so an index that rises again gains nothing.
-    curves = np.minimum.accumulate(np.clip(curves, -_HUGE, _HUGE))
-    ends = np.column_stack([np.nextafter(curves[-1].min(axis=0), -np.inf), curves[0].max(axis=0)])
-    least = np.broadcast_to(floors * batch, leaders.shape)
-    curves, extra, least = (np.array(part.T, order="C") for part in (curves, extra, least))
-    matching = np.ascontiguousarray((leaders & (batch > 1)).T)
-    shares = np.empty(leaders.T.shape)
-    _fill(
-        curves, extra, least, matching, ends, np.zeros(len(leaders)), np.empty(len(leaders)), shares
+    extra, (arms, games) = extra_pulls(batch), leaders.shape
+    shape = (knots := extra.shape[1]), arms, games
+    curves = Curves(extra, np.empty(shape), np.empty(shape, np.int8))
+    known = (
+        np.arange(knots)
+        if index_of is None or leaders.size <= _FEW_CURVES or knots < 3
+        else np.array([0, knots - 1])
     )
-    return shares.T
+    curves.indices[known] = index(extra.T[known, None])
+    curves.following[known] = np.append(known[1:], knots)[:, None, None]
+    least = np.empty((games, arms))
+    least.T[:] = floors * batch
+    rules = _Rules(least, np.ascontiguousarray((leaders & (batch > 1)).T))
+    scratch = Game.for_arms(arms), np.zeros((2, arms))
+    given, unsolved = np.empty((games, arms)), np.ones(games, np.bool_)
+    wanted = np.empty((3, 3 * leaders.size), np.int64)
+    while (count := _fill(curves, rules, *scratch, unsolved, wanted, given)) and index_of:
+        knot, arm, game = wanted[:, :count]
+        pulls = np.broadcast_to(extra, (games, knots))[game, knot]
+        curves.indices[knot, arm, game] = index_of(arm, game, pulls)
+    return np.asarray(given.T / batch)
 
 
 def is_settled(
@@ -97,37 +107,17 @@ def is_settled(
 
 
 @inlined
-def _pulls_above(curve: FloatArray, extra: FloatArray, level: float) -> float:
-    """How many pulls an arm takes before its index is down to the level."""
-    if curve[0] <= level:
-        return 0.0
-    above, below = 0, len(curve) - 1
-    if curve[below] > level:
-        return float(extra[below] + 1)
-    while below - above > 1:
-        middle = (above + below) // 2
-        above, below = (middle, below) if curve[middle] > level else (above, middle)
-    part = (curve[above] - level) / (curve[above] - curve[below])
-    return float(extra[above] + max(np.ceil(part * (extra[below] - extra[above])), 1.0))
-
-
-@inlined
 def _hand_out(
-    curves: FloatArray,
-    extra: FloatArray,
-    least: FloatArray,
-    leaders: NDArray[np.bool_],
-    level: float,
-    pulls: FloatArray,
-) -> float:
-    """Each arm's pulls at this level, and their sum."""
-    most = 0.0
+    game: Game, least: FloatArray, leaders: NDArray[np.bool_], level: float, pulls: FloatArray
+) -> tuple[float, float]:
+    """Each arm's pulls at this level. Returns their sum, and how many were won by an index."""
+    most = won = 0.0
     for arm in range(len(pulls)):
-        pulls[arm] = _pulls_above(curves[arm], extra, level)
-        most = max(most, pulls[arm])
+        pulls[arm] = pulls_above(game, arm, level)
+        most, won = max(most, pulls[arm]), won + pulls[arm]
     for arm in range(len(pulls)):
         pulls[arm] = max(most if leaders[arm] else pulls[arm], least[arm])
-    return float(pulls.sum())
+    return float(pulls.sum()), won
 
 
 @inlined
@@ -147,29 +137,127 @@ def _part_of_ties(fewer: FloatArray, more: FloatArray, least: FloatArray, batch:
         part = smaller
 
 
+@inlined
+def _widest_levels(game: Game) -> tuple[float, float]:
+    """The level cannot fall below that at which one arm would take the whole batch."""
+    low = high = -HUGE
+    for arm in range(len(game.counts)):
+        low, high = (
+            max(low, game.indices[arm, game.counts[arm] - 1]),
+            max(high, game.indices[arm, 0]),
+        )
+    return low - (2 * _ROUNDING * abs(low) + _LEAST_FLOAT), high
+
+
+@inlined
+def _sole_arm(game: Game, leaders: NDArray[np.bool_], level: float) -> int:
+    """The only arm that leads or has an index over the level, or else -1."""
+    sole, count = -1, 0
+    for arm in range(len(leaders)):
+        if leaders[arm] or game.indices[arm, 0] > level:
+            sole, count = arm, count + 1
+    return sole if count == 1 else -1
+
+
+@inlined
+def _narrow(
+    game: Game,
+    rules: tuple[FloatArray, NDArray[np.bool_]],
+    levels: tuple[float, float],
+    batch: float,
+    slack: float,
+    pulls: FloatArray,
+) -> tuple[float, float]:
+    """Levels either side of the batch's, with at most `slack` pulls between them, or only ties."""
+    (low, high), may_interpolate = levels, True
+    (over, most), (under, fewest) = (
+        _hand_out(game, *rules, low, pulls),
+        _hand_out(game, *rules, high, pulls),
+    )
+    while most - fewest > slack and low < (low + high) / 2 < high:
+        level, width = low + (high - low) * ((over - batch) / (over - under)), high - low
+        level = level if may_interpolate and low < level < high else (low + high) / 2
+        total, won = _hand_out(game, *rules, level, pulls)
+        if total >= batch:
+            low, over, most = level, total, won
+        if total <= batch:
+            high, under, fewest = level, total, won
+        may_interpolate = high - low <= width / 2 or not may_interpolate
+    return low, high
+
+
+@inlined
+def _past_ties(levels: tuple[float, float]) -> tuple[float, float]:
+    low, high = levels
+    return low - _ROUNDING * abs(low), high + _ROUNDING * abs(high)
+
+
+@inlined
+def _add_knots(
+    curves: Curves,
+    number: int,
+    game: Game,
+    levels: tuple[float, float],
+    wanted: IntArray,
+    count: int,
+) -> int:
+    for arm in range(len(game.counts)):
+        first = add_knots(curves, number, game, arm, levels[0], wanted, count)
+        count = (
+            first
+            if first > count
+            else add_knots(curves, number, game, arm, levels[1], wanted, count)
+        )
+    return count
+
+
+@inlined
+def _share_ties(
+    game: Game,
+    rules: tuple[FloatArray, NDArray[np.bool_]],
+    levels: tuple[float, float],
+    batch: float,
+    scratch: FloatArray,
+    pulls: FloatArray,
+) -> None:
+    """Between the two levels lie the pulls that are tied for the last places. They share them."""
+    (least, leaders), no_floors, fewer = rules, scratch[0], scratch[1]
+    _hand_out(game, no_floors, leaders, levels[1], fewer)
+    _hand_out(game, no_floors, leaders, levels[0], pulls)
+    part = _part_of_ties(fewer, pulls, least, batch)
+    for arm in range(len(pulls)):
+        pulls[arm] = max(fewer[arm] + part * (pulls[arm] - fewer[arm]), least[arm])
+
+
 @kernel
 def _fill(
-    curves: FloatArray,
-    extra: FloatArray,
-    least: FloatArray,
-    leaders: NDArray[np.bool_],
-    ends: FloatArray,
-    no_floors: FloatArray,
-    fewer: FloatArray,
-    shares: FloatArray,
-) -> None:
-    for game in range(len(shares)):
-        arms = curves[game], extra[game], least[game], leaders[game]
-        batch, more = extra[game, -1] + 1, shares[game]
-        low, high = ends[game, 0], ends[game, 1]
-        while low < (low + high) / 2 < high:
-            level = (low + high) / 2
-            total = _hand_out(*arms, level, more)
-            low, high = (level if total >= batch else low), (level if total <= batch else high)
-        # Between the two ends lie the pulls that are tied for the last places. They share them.
-        unbound = curves[game], extra[game], no_floors, leaders[game]
-        _hand_out(*unbound, high + _ROUNDING * abs(high), fewer)
-        _hand_out(*unbound, low - _ROUNDING * abs(low), more)
-        part = _part_of_ties(fewer, more, least[game], batch)
-        for arm in range(len(more)):
-            more[arm] = max(fewer[arm] + part * (more[arm] - fewer[arm]), least[game, arm]) / batch
+    curves: Curves,
+    rules: _Rules,
+    game: Game,
+    scratch: FloatArray,
+    unsolved: NDArray[np.bool_],
+    wanted: IntArray,
+    given: FloatArray,
+) -> int:
+    """Give out the pulls of each game that has the knots for it. Returns how many the rest want."""
+    count = 0
+    for number in range(len(given)):
+        if not unsolved[number]:
+            continue
+        gather(curves, number, game)
+        least, leaders, pulls = rules.least[number], rules.leaders[number], given[number]
+        batch, before = curves.extra[row_of(curves, number), -1] + 1, count
+        levels = _widest_levels(game)
+        sole = _sole_arm(game, leaders, levels[0])
+        if sole >= 0:
+            for arm in range(len(pulls)):
+                pulls[arm] = batch - (least.sum() - least[arm]) if arm == sole else least[arm]
+        else:
+            for slack in (max(_NEAR * batch, 1.0), 1.0):
+                if count == before:
+                    levels = _narrow(game, (least, leaders), levels, batch, slack, pulls)
+                    count = _add_knots(curves, number, game, _past_ties(levels), wanted, count)
+            if count == before:
+                _share_ties(game, (least, leaders), _past_ties(levels), batch, scratch, pulls)
+        unsolved[number] = count > before
+    return count

@@ -129,3 +129,22 @@ def test_order_twins_and_other_games_change_nothing():
     assert shares(mean[order], pulls[order], batch) == pytest.approx(found[order], abs=1e-12)
     for game in np.arange(40)[:, None]:
         assert np.array_equal(shares(mean[:, game], pulls[:, game], batch[game]), found[:, game])
+
+
+@pytest.mark.parametrize("floor", [0, 0.03])
+@pytest.mark.parametrize("largest", [2, 50, 10**7])
+def test_reading_only_the_knots_that_matter_gives_the_same_shares(floor, largest):
+    generator = np.random.default_rng(1)
+    mean, pulls = generator.normal(0, 0.01, (6, 500)), 10 ** generator.uniform(0, 6, (6, 500))
+    mean[-1], pulls[-1] = mean[0], pulls[0]
+    batch = np.round(largest ** generator.random(500)).astype(int)
+    leaders, read = leading_arms(mean, pulls, batch), []
+
+    def index_of(arms, games, extra):
+        read.append(len(arms))
+        return mean[arms, games] + 1 / np.sqrt(pulls[arms, games] + extra)
+
+    every_knot = lambda extra: mean + 1 / np.sqrt(pulls + extra), batch, leaders, floor
+    assert fill_batch(*every_knot, index_of) == pytest.approx(fill_batch(*every_knot), abs=1e-12)
+    assert sum(read) < 4 * mean.size
+    assert (0 < len(read) < 16) == (largest > 2)
