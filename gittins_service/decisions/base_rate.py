@@ -16,6 +16,7 @@ import numpy as np
 
 from ..core.checks import FloatArray
 from ..core.deadline import checkpoint
+from ..numerics.elementary import add_up
 from ..numerics.jit import inlined, kernel
 
 
@@ -126,7 +127,7 @@ def _multiply(
     for game in range(len(precision)):
         log_determinant[game] = _prepare_filter(precision[game], steps[game], gains)
         for arm in range(len(z)):
-            total = precision[game, arm].sum()
+            total = add_up(precision[game, arm])
             _filter(gains, precision[game, arm], 1 / math.sqrt(total) if total else 0.0, z[arm])
         log_determinant[game] += _factor(z, lower) if few_arms else _factor(z.T, lower)
         for number in range(vectors.shape[1]):

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.checks import FloatArray, Floats, IntArray
+from ..numerics.elementary import add_up
 from ..numerics.jit import inlined, kernel
 from .curves import HUGE, Curves, Game, add_knots, extra_pulls, gather, pulls_above, row_of
 
@@ -117,7 +118,7 @@ def _hand_out(
         most, won = max(most, pulls[arm]), won + pulls[arm]
     for arm in range(len(pulls)):
         pulls[arm] = max(most if leaders[arm] else pulls[arm], least[arm])
-    return float(pulls.sum()), won
+    return add_up(pulls), won
 
 
 @inlined
@@ -251,7 +252,7 @@ def _fill(
         sole = _sole_arm(game, leaders, levels[0])
         if sole >= 0:
             for arm in range(len(pulls)):
-                pulls[arm] = batch - (least.sum() - least[arm]) if arm == sole else least[arm]
+                pulls[arm] = batch - (add_up(least) - least[arm]) if arm == sole else least[arm]
         else:
             for slack in (max(_NEAR * batch, 1.0), 1.0):
                 if count == before:

@@ -61,3 +61,18 @@ def test_each_cpu_has_its_own_code_and_damage_costs_a_compile(package):
         second.write_bytes(damaged[1])
         assert run(package) == (INDEX, True)
     assert run(package) == (INDEX, False)
+
+
+def test_cached_kernels_load_without_the_compiler():
+    program = """
+import sys
+from gittins_service import UCB, simulate
+from gittins_service.engine.warm_up import warm_up
+warm_up()
+for runs in (1, 9):
+    simulate([UCB()], arms=2, horizon=9, runs=runs)
+print("numba.np.arraymath" in sys.modules)
+"""
+    for _ in range(2):  # the first may compile
+        printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "False\n"

@@ -9,6 +9,7 @@ import numpy as np
 from ...core import checks
 from ...core.checks import FloatArray, IntArray, Ints
 from ...core.errors import InvalidInputError
+from ...numerics.elementary import add_up
 from ...numerics.jit import kernel
 from ...policies import Policy
 from ...policies.registry import check_policy
@@ -43,7 +44,7 @@ class Runs(NamedTuple):
 @kernel
 def mean_and_variance(regrets: FloatArray) -> tuple[float, float]:
     """Every way of playing calls this, so that they agree to the last bit."""
-    mean, squares = regrets.sum() / len(regrets), 0.0
+    mean, squares = add_up(regrets) / len(regrets), 0.0
     for regret in regrets:
         squares += (regret - mean) ** 2
     return mean, squares / len(regrets)

@@ -60,10 +60,12 @@ def _plan(games: _Games, horizon: int) -> tuple[int, int]:
     for t in games.t:
         playing, earliest = playing + (t < horizon), min(earliest, t)
     share = max(playing, 1) * len(games.pulls)
+    supposed = 0
     for run in range(len(games.t)):
         wanted = min(games.streak[run] // 2 + 2 + _LEAST_AT_ONCE // share, _MOST_AT_ONCE // share)
         games.supposed[run] = min(wanted, horizon - games.t[run])
-    return int(games.supposed.sum()), earliest
+        supposed += games.supposed[run]
+    return supposed, earliest
 
 
 @kernel

@@ -144,6 +144,14 @@ class Dispatcher:
 
 async def _first_message(receive: Receive, stall_seconds: float) -> Message | None:
     """None if the client is too slow."""
+    # It has usually arrived, and a timer costs a fifth of a lookup. So first ask without waiting.
+    asking = receive().__await__()
+    try:
+        next(asking)
+    except StopIteration as arrived:
+        message: Message = arrived.value
+        return message
+    asking.close()
     with suppress(TimeoutError):
         async with asyncio.timeout(stall_seconds):
             return await receive()
