@@ -135,7 +135,7 @@ class Bandit:
             if isinstance(arm, str) and arm in self._arms:
                 if not self._arms[arm].count_in_place(reward):
                     self._count(arm, reward)
-                if (chooser := self._chooser) and arm != chooser.leader:
+                if (chooser := self._chooser) and chooser.ceilings_until and arm != chooser.leader:
                     chooser.note_change(arm)
                 pending = self._pending
             elif isinstance(arm, str) and arm in self._dropped:

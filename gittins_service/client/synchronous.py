@@ -1,5 +1,6 @@
 import time
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import quote
 
 import httpx2
@@ -13,7 +14,7 @@ from ..rewards.family import States
 from . import calls
 from .connection import DEFAULT_URL, Connection
 from .pacing import Turnstile
-from .pools import Pools
+from .pools import Pool, Pools
 from .tries import Outcome, PacedTries, Tries
 
 
@@ -101,20 +102,30 @@ class Client(Source):
 
     def _send(self, call: calls.Call[calls.Result]) -> calls.Result:
         pool = self._pools.current()
-        with PacedTries(self._connection, call, pool.queues, Turnstile) as tries:
-            while True:
-                tries.turn.wait()
-                tries.begin()
-                outcome: Outcome
-                try:
-                    outcome = (
-                        self._connection.request(pool.http, call)
-                        if self._connection.proxy
-                        else pool.direct.request(call)
-                    )
-                except httpx2.RequestError as error:
-                    outcome = error
-                if (pause := tries.pause_after(outcome)) is None:
-                    break
-                time.sleep(pause)
+        tries = PacedTries(self._connection, call, pool.queues, Turnstile)
+        try:
+            with tries:
+                outcome = self._last_outcome(call, pool, tries)
+        except BaseException:  # Ctrl-C may come on the way into `with`, or out of it
+            tries.leave()
+            raise
         return call.read(tries.reply(outcome))
+
+    def _last_outcome(
+        self, call: calls.Call[Any], pool: Pool, tries: PacedTries[Turnstile]
+    ) -> Outcome:
+        while True:
+            tries.turn.wait()
+            tries.begin()
+            outcome: Outcome
+            try:
+                outcome = (
+                    self._connection.request(pool.http, call)
+                    if self._connection.proxy
+                    else pool.direct.request(call)
+                )
+            except httpx2.RequestError as error:
+                outcome = error
+            if (pause := tries.pause_after(outcome)) is None:
+                return outcome
+            time.sleep(pause)

@@ -94,6 +94,10 @@ class PacedTries(Tries, Generic[Turn]):
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.leave()
+
+    def leave(self) -> None:
+        """It may be called again."""
         self._queue.leave(self.turn)
 
     def begin(self) -> None:

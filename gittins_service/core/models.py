@@ -24,7 +24,7 @@ class Model(BaseModel):
             if name not in known:
                 raise InvalidInputError(name[:LONGEST_FIELD], "is not a known field")
         try:
-            super().__init__(**fields)
+            self.__pydantic_validator__.validate_python(fields, self_instance=self)
         except ValidationError as error:
             raise first_refusal(error.errors()) from None
 

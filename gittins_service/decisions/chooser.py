@@ -18,6 +18,7 @@ from .draws import break_tie, seed_of_round
 
 _FEW_ARMS = 8  # up to here, even a policy with no scalar formula is quicker than an array
 MANY_ARMS = 32  # past here, an array is quicker for ranking them all
+_NO_HORIZON = 2**63
 _FIELDS = attrgetter("index", "error_bound", "source", "alpha", "beta")
 
 Arms: TypeAlias = dict[str, States]
@@ -36,28 +37,27 @@ class Chooser:
     def __init__(self, policy: Policy, names: Collection[str], providers: Providers) -> None:
         self.names = sorted(names)  # so that their order changes nothing, draws included
         self._policy, self._providers = policy.for_arms(len(names)), providers
-        self._scalar_until = self._ceilings_until = 0.0  # rounds
+        self._scalar_until = self.ceilings_until = 0  # rounds
         self._always_ties = self._all_are_played = False
         scalar = policy.scalar_index(providers) if policy.is_built_in else None
         if scalar and (scalar.never_rises or len(names) <= MANY_ARMS):
             self._formula, self._always_ties = scalar.formula, scalar.always_ties
             self._mean = policy.family.scalar_formulas["posterior_mean"]
             self._schedule: Any = scalar.schedule
-            self._scalar_until = policy.horizon or math.inf
-            self._ceilings_until = self._scalar_until if scalar.never_rises else 0
+            self._scalar_until = policy.horizon or _NO_HORIZON
+            self.ceilings_until = self._scalar_until if scalar.never_rises else 0
         self.leader = self.names[0]  # of the last choice; it has no ceiling
         self._ceilings: list[tuple[float, str]] = []  # the others', negated, in a heap
         self._forget_ceilings()
 
     def note_change(self, name: str) -> None:
         """An arm other than the `leader` has had a reward, so its ceiling no longer holds."""
-        if self._ceilings_until:
-            self._ceilings = [entry for entry in self._ceilings if entry[1] != name]
-            self._ceilings.append((-math.inf, name))
-            heapify(self._ceilings)
+        self._ceilings = [entry for entry in self._ceilings if entry[1] != name]
+        self._ceilings.append((-math.inf, name))
+        heapify(self._ceilings)
 
     def choose(self, arms: Arms, pending: Pending, t: int, seed: int | None) -> str | None:
-        if t < self._ceilings_until:
+        if t < self.ceilings_until:
             arm, ceiling = arms[self.leader], -self._ceilings[0][0] if self._ceilings else math.inf
             if arm.shared is None and self._mean(arm.prior, arm.statistics, t)[0] > ceiling:
                 return self.leader
@@ -77,7 +77,7 @@ class Chooser:
                 if name in pending and self._policy.has_bonus:
                     arm = arm.with_pending(pending[name])
                 if arm.shared is not None:  # a histogram, from now on
-                    self._ceilings_until = 0
+                    self.ceilings_until = 0
                     return None
                 rows[name] = row = self._formula(arm.prior, arm.statistics, argument)
                 if row[0] > highest:

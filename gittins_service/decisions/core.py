@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from ..core import checks
 from ..core.checks import FloatArray, IntArray, Ints
 from ..core.results import Answer
-from ..numerics.jit import kernel
+from ..numerics.jit import brief_kernel, kernel
 from ..numerics.uniforms import uniform
 from ..policies import Greedy, Policy
 from ..rewards.family import Providers, States
@@ -79,7 +79,7 @@ def _rank_past_horizon(
     return priority, answer
 
 
-@kernel
+@brief_kernel
 def place_in_tie(key: np.uint64, arms: int, t: int, tied: int) -> int:
     """Which of this many tied arms is pulled: a hash of the game's key and `t`."""
     return int(uniform(key, arms, t) * tied)

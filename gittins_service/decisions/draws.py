@@ -2,11 +2,13 @@
 
 import os
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 
+from ..numerics.jit import bound_kernel
 from . import core
 
 Arm = TypeVar("Arm")
@@ -21,8 +23,13 @@ def seed_of_round(seed: int | None, t: int) -> int:
     return _UNSEEDED.getrandbits(64) if seed is None else (seed + t * _STRIDE) % 2**64
 
 
+@cache
+def _place_in_tie() -> Callable[[int, int, int, int], int]:
+    return bound_kernel(core.place_in_tie, (), (np.uint64(0), 0, 0, 0))
+
+
 def break_tie(tied: Sequence[Arm], arms: int, seed: int | None, t: int) -> Arm:
     """One of the tied arms, evenly, in a game of this many arms."""
     if seed is None:
         return tied[int(_UNSEEDED.random() * len(tied))]
-    return tied[core.place_in_tie(np.uint64(seed), arms, t, len(tied))]
+    return tied[_place_in_tie()(seed, arms, t, len(tied))]

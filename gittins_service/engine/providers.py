@@ -38,16 +38,20 @@ class ProviderChain:
     def reader(self, kind: IndexKind) -> ScalarFormula:
         catalogue, key = self._catalogue, " ".join(kind)  # text is quicker to look up
 
+        def keep_readers() -> list[tuple[Any, ...]]:
+            readers = catalogue.readers  # first, so that a refresh meanwhile drops these too
+            tables = catalogue.tables(kind)
+            readers[key] = [(each.most_term, each.read_from_memory, each.name) for each in tables]
+            return readers[key]
+
         def read(prior: Any, counts: tuple[Any, ...], term: float) -> Row:
             alpha, beta = prior[0] + counts[0], prior[1] + counts[1]
-            if key not in (readers := catalogue.readers):
-                readers[key] = (*catalogue.tables(kind),)
-            for table in readers[key]:
-                if term <= table.most_term:
-                    index, bound = table.read_from_memory(alpha, beta, term)
-                    if index >= 0:
-                        return index, bound, table.name, alpha, beta
-                    if index < 0:  # NaN is neither
+            for most_term, read_table, name in catalogue.readers.get(key) or keep_readers():
+                if term <= most_term:
+                    index, bound = read_table(alpha, beta, term)
+                    if index >= 0.0:
+                        return index, bound, name, alpha, beta
+                    if index < 0.0:  # NaN is neither
                         break
             answer = self._one(kind, (alpha, beta, term), math.inf)
             return answer.index, answer.error_bound, answer.source, alpha, beta

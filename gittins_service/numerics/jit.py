@@ -36,11 +36,16 @@ def _digest(*subpackages: str) -> str:
     return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, paths)))
 
 
-def kernel(function: Function, others: tuple[str, ...] = ()) -> Function:
+def kernel(function: Function, others: tuple[str, ...] = (), **options: object) -> Function:
     """A function that Python calls. Its steps must be in its own subpackage, or in this one."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS | options)(function)
     cache_kernel(compiled, sources_digest(function, *others))
     return cast(Function, compiled)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel for one state. It keeps the GIL, which a busy thread would hold for 5 ms."""
+    return kernel(function, nogil=False)
 
 
 def kernel_with_steps_from(*subpackages: str) -> Callable[[Function], Function]:

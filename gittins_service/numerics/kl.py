@@ -15,12 +15,12 @@ import numpy as np
 
 from ..core.checks import FloatArray, Floats, flat
 from .elementary import expm1, log1p
-from .jit import kernel
+from .jit import brief_kernel, kernel
 
 _LAST_STEP = 3e-5  # relative; Halley's method cubes it
 
 
-@kernel
+@brief_kernel
 def one_kl_upper(successes: float, failures: float, exploration: float) -> float:
     if failures == 0:
         return 1.0

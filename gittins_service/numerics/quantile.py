@@ -18,7 +18,7 @@ import numpy as np
 from ..core.checks import FloatArray, Floats, flat
 from ..core.deadline import pieces
 from .elementary import exp_in_lanes, log_in_lanes, multiply_add, polynomial
-from .jit import inlined, kernel, unfused, unsigned
+from .jit import brief_kernel, inlined, kernel, unfused, unsigned
 from .scipy_quantile import quantile_by_scipy
 
 _LEAST_PARAMETER = 0.25  # for Paulson's approximation
@@ -127,7 +127,7 @@ def _unfound(upper_tail: float) -> float:
     return math.nan if upper_tail < 1 else 0.0
 
 
-@kernel
+@brief_kernel
 def search_one(alpha: float, beta: float, upper_tail: float) -> float:
     """The quantile, or NaN if the search gives up."""
     goal, point = _start(alpha, beta, upper_tail)

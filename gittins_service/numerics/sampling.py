@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.checks import FloatArray, Floats
 from .elementary import exp_in_lanes, log_in_lanes
-from .jit import bound_kernel, kernel, unfused
+from .jit import bound_kernel, brief_kernel, kernel, unfused
 from .uniforms import uniform
 
 
@@ -40,7 +40,7 @@ def _from_attempt(alpha: float, beta: float, key: np.uint64, place: int, number:
     return draw
 
 
-@kernel
+@brief_kernel
 def _draw_one(alpha: float, beta: float, key: np.uint64, place: int) -> float:
     return _from_attempt(alpha, beta, key, place, 0)
 

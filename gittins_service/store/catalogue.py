@@ -36,7 +36,7 @@ class Catalogue:
         self._faults: dict[_Version, type[StoreError]] = {}
         self._lock = threading.Lock()  # for writers; readers see each dict replaced whole
         self._by_kind: dict[IndexKind, tuple[Table, ...]] = {}
-        self.readers: dict[str, tuple[Any, ...]] = {}  # for providers to keep; reset with those
+        self.readers: dict[str, list[Any]] = {}  # for providers to keep; reset with those
         self.refresh()
 
     def exact_tables(self) -> list[Table]:

@@ -1,12 +1,12 @@
 """Opening a table's file as the kind that its tag names."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
+from ..core import checks
 from ..core.checks import Floats
 from ..core.errors import StoreError
 from ..core.results import TableInfo
@@ -22,7 +22,9 @@ class StoredTable(ABC, Generic[Kind]):
     name: str  # an answer's `source`
     contents_type: ClassVar[type[Contents]]
     info: TableInfo  # of a table in a user's folder
-    most_term = math.inf  # of the states that it holds: rounds remaining, or a discount
+    most_term: float = (
+        checks.MAX_COUNT
+    )  # of the states that it holds: rounds remaining, or a discount
 
     def __init__(self, file: TableFile[Kind], budget: MemoryBudget) -> None:
         self.file, self.path, self.kind = file, file.path, KINDS[file.contents.format]

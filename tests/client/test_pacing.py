@@ -1,10 +1,13 @@
 """Many calls at once on one client."""
 
 import asyncio
+import gc
 import itertools
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -129,3 +132,31 @@ def test_a_refused_call_keeps_newer_ones_out_until_it_is_answered():
     queue.note_refusal(turns[0])
     assert started_after_answering(turns[1]) == [0, 1]
     assert started_after_answering(turns[0]) == [0, 1, 2, 3]
+
+
+# The garbage collector closes a socket that the interrupt caught between two owners.
+@pytest.mark.filterwarnings("ignore:unclosed <socket:ResourceWarning")
+def test_an_interrupt_at_any_call_frees_its_place_in_the_queue(url):
+    """Python handles a signal as a function starts, and after a C function returns."""
+
+    def interrupt(frame, event, argument):
+        if event in ("call", "c_return") and next(events) == place:
+            raise KeyboardInterrupt
+
+    with Client(url) as client:
+        look_up = partial(client.index, KLUCB(), 10, 3, 2)
+        expected, queue = look_up(), client._pools.current().queues["/v1/index", False]
+        for place in itertools.count():
+            events = itertools.count()
+            sys.setprofile(interrupt)
+            try:
+                look_up()
+            except KeyboardInterrupt:
+                assert not queue._started, place
+            else:
+                break
+            finally:
+                sys.setprofile(None)
+            assert look_up() == expected
+    gc.collect()
+    assert place > 100

@@ -77,7 +77,7 @@ def _indices(engine: Engine, arguments: dict[str, Any]) -> Answer:
 
 def choose(engine: Engine, body: bytes) -> Reply:
     choice = engine.choose_checked(ChooseRequest(**parse_body(body)).game)
-    return Reply(to_json(choice), Counter[str](choice.sources.values()))
+    return Reply(to_json(choice), Counter(choice.sources.values()))
 
 
 def allocate(engine: Engine, body: bytes) -> Reply:

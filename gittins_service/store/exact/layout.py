@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray, IntArray
-from ...numerics.jit import inlined, kernel, unsigned
+from ...numerics.jit import brief_kernel, inlined, kernel, unsigned
 from ...solver.bernoulli.workspace import states_in
 from ..format import Contents
 from ..provider import RUN, Lookups
@@ -169,7 +169,7 @@ def _locate(
     return int(size if is_held else 0.0), int(place if is_held else 0.0)
 
 
-@kernel
+@brief_kernel
 def stored_index(stored: float, alpha: float, beta: float, term: float) -> float:
     """Rounding to float32 may have taken the value below the mean, where no index is."""
     mean = alpha / (alpha + beta)
@@ -185,7 +185,7 @@ def _in_file(levels: Levels, size: int, place: int) -> int:
     return -(first * (first + 1) // 2 + place + 1)
 
 
-@kernel
+@brief_kernel
 def read_one(
     copies: NDArray[np.float32],
     starts: IntArray,

@@ -57,7 +57,7 @@ class ExactTable(StoredTable[Exact]):
         self._values = values = TableValues(file, budget)
         self._in_memory: Any = values.copies, values.starts, *contents.prior, contents.levels
         self._slice_starts = [contents.span(n).start for n in range(1, contents.slices + 1)]
-        self.most_term = self.info.horizon or math.inf
+        self.most_term = self.info.horizon or 1
 
     def _reader(self, term: float) -> Callable[..., tuple[float, float]]:
         return bound_kernel(read_one, (*self._in_memory, self.info.tolerance), (1.0, 1.0, term))

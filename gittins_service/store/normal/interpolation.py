@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
 from ...numerics.elementary import log_in_lanes
-from ...numerics.jit import inlined, kernel, unfused
+from ...numerics.jit import brief_kernel, inlined, kernel, unfused
 from ..cubic import Intervals, across_lines, along_line, knots_around
 from ..provider import RUN
 
@@ -70,7 +70,7 @@ def _index(bonus: float, deviation: float) -> tuple[float, float]:
     return bonus * deviation, ERROR_SHARE * min(bonus, 1.0) * deviation
 
 
-@kernel
+@brief_kernel
 def read_one(
     ratios: NDArray[np.float32],
     intervals: Intervals,

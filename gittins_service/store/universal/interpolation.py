@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
 from ...numerics.elementary import exp_in_lanes, log_in_lanes
-from ...numerics.jit import inlined, kernel, unfused, unsigned
+from ...numerics.jit import brief_kernel, inlined, kernel, unfused, unsigned
 from ...numerics.lanes import lane
 from ..cubic import Intervals, across_lines, along_line, knots_around
 from ..provider import RUN
@@ -89,7 +89,7 @@ def _index(alpha: float, beta: float, term: float, bonus: float) -> tuple[float,
     return mean if is_last else index, _MEAN_ROUNDING if is_last else bound
 
 
-@kernel
+@brief_kernel
 def read_one(
     bonuses: NDArray[np.float32],
     intervals: Intervals,
