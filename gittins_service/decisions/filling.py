@@ -241,7 +241,7 @@ def _fill(
     given: FloatArray,
 ) -> int:
     """Give out the pulls of each game that has the knots for it. Returns how many the rest want."""
-    count = 0
+    count = int(np.int64(0))  # a literal would have each step compiled for it too
     for number in range(len(given)):
         if not unsolved[number]:
             continue

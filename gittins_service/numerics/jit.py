@@ -18,6 +18,7 @@ _OPTIONS = {
     "nogil": True,  # serial kernels under a thread pool: parallel=True can abort under fork
     "error_model": "numpy",  # no test for zero before each division
     "fastmath": {"contract"},  # fused multiply-add only; NaN tests still work
+    "no_cfunc_wrapper": True,  # nothing calls it from C
     "_nrt": False,  # callers allocate; reference counting took a fifth of a table's build
 }
 

@@ -37,9 +37,10 @@ def prepare_axes(axes: list[FloatArray]) -> tuple[Intervals, FloatArray]:
 
 
 @inlined
-def knots_around(intervals: Intervals, stencils: FloatArray, axis: int, x: float) -> Knots:
-    interval = unsigned(intervals[axis, unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))])
-    at = stencils[axis, interval + unsigned(x >= stencils[axis, interval, 16])]
+def knots_around(intervals: Intervals, stencils: FloatArray, x: float) -> Knots:
+    """From one axis's intervals and stencils."""
+    interval = unsigned(intervals[unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))])
+    at = stencils[interval + unsigned(x >= stencils[interval, 16])]
     two = (x - load_four(at, 0)) * (x - load_four(at, 4))
     return int(at[17]), two * ((x - load_four(at, 8)) * load_four(at, 12))
 

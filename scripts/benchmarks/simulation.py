@@ -14,17 +14,21 @@ from .timing import each_of, generator, in_turn, report, seconds
 
 
 def simulation(tables: Path) -> None:
-    engine, drawn = Engine(tables), generator.random((5, 2)).tolist()
-    peers: dict[Policy, str] = {GITTINS: "ucb"}
-    peers |= {policy: policy.name for policy in (UCB(), Thompson(), BayesUCB())}
+    exact, drawn = Engine(tables), generator.random((5, 2)).tolist()
+    players: dict[str, tuple[Policy, Engine, str]] = {
+        "gittins, with the exact table": (GITTINS, exact, "ucb"),
+        "gittins, shipped table": (GITTINS, Engine(), "ucb"),
+    } | {each.name: (each, exact, each.name) for each in (UCB(), Thompson(), BayesUCB())}
     sizes = [(100, HORIZON, drawn), (100_000, HORIZON, drawn[:1]), (1, 10**7, drawn[:1])]
-    for (policy, peer), (runs, horizon, games) in itertools.product(peers.items(), sizes):
+    for (name, (policy, engine, peer)), (runs, horizon, games) in itertools.product(
+        players.items(), sizes
+    ):
         played = Gittins(horizon=horizon) if policy is GITTINS else policy
         game: dict[str, Any] = {"horizon": horizon, "runs": runs, "source": engine}
         works = [partial(simulate, [played], means=means, **game) for means in games]
         loops = [partial(river_game, peer, means, HORIZON) for means in games]
-        ours, theirs = in_turn([each_of(works), each_of(loops)], 3)
-        label = f"`simulate`, {policy.name}, 2 arms, {runs:,} of {horizon:,} rounds, a round"
+        ours, theirs = in_turn([each_of(works), each_of(loops)], 9 if runs == 100 else 3)
+        label = f"`simulate`, {name}, 2 arms, {runs:,} of {horizon:,} rounds, a round"
         rounds = len(games) * runs * horizon
         report(label, ours / rounds, f"river's {peer} loop", theirs / len(games) / HORIZON)
     for arms in (2, 5):

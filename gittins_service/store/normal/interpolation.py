@@ -58,8 +58,8 @@ def _ratio(
     x: float,
     y: float,
 ) -> float:
-    lines = knots_around(intervals, stencils, 0, x)
-    node, weights = knots_around(intervals, stencils, 1, y)
+    lines = knots_around(intervals[0], stencils[0], x)
+    node, weights = knots_around(intervals[1], stencils[1], y)
     return along_line(across_lines(ratios, lines, node), weights)
 
 

@@ -67,9 +67,9 @@ def _bonus(
     stencils: FloatArray,
     coordinates: tuple[float, float, float],
 ) -> float:
-    first, plane_weights = knots_around(intervals, stencils, 0, coordinates[0])
-    lines = knots_around(intervals, stencils, 1, coordinates[1])
-    node, node_weights = knots_around(intervals, stencils, 2, coordinates[2])
+    first, plane_weights = knots_around(intervals[0], stencils[0], coordinates[0])
+    lines = knots_around(intervals[1], stencils[1], coordinates[1])
+    node, node_weights = knots_around(intervals[2], stencils[2], coordinates[2])
     values = lane(plane_weights, 0) * across_lines(bonuses[unsigned(first)], lines, node)
     for plane in range(1, 4):
         in_plane = across_lines(bonuses[unsigned(first + plane)], lines, node)
