@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 _JSON_TYPE = "application/json"
 _LARGE_BODY = 8_000  # bytes; a server takes any more as slow work
-_LEAST_IN_A_RECORD = 300  # states; JSON is quicker for fewer
+_LEAST_IN_A_RECORD = 100  # states; JSON is quicker for fewer
 
 
 @dataclass(slots=True)

@@ -16,7 +16,8 @@ from ..policies.base import Policy
 from ..policies.registry import check_policy
 from ..rewards import DEFAULT_REWARDS, FAMILIES, STATE_FIELDS
 from ..rewards.family import BaseArm, StateField, States
-from .requests import AllocateRequest, ChooseRequest, CompareRequest, Game, Rule
+from .plain_games import game_to_choose_in
+from .requests import AllocateRequest, CompareRequest, Game, Rule
 
 AnswerT = TypeVar("AnswerT")
 ChoiceT = TypeVar("ChoiceT")
@@ -159,10 +160,8 @@ class BaseSource(ABC, Generic[AnswerT, ChoiceT, AllocationT, ComparisonT]):
         >>> Engine().choose(Gittins(horizon=100), {"A": {"failures": 2}, "B": {}}).arm
         'B'
         """
-        fields: dict[str, Any] = {"policy": policy, "arms": arms, "memory": memory}
-        return self.choose_checked(
-            ChooseRequest(t=t, seed=seed, half_life=half_life, **fields).game
-        )
+        fields = {"policy": policy, "arms": arms, "t": t, "seed": seed, "memory": memory}
+        return self.choose_checked(game_to_choose_in(fields | {"half_life": half_life}))
 
     def allocate(
         self,

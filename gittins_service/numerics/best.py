@@ -11,12 +11,14 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from ..core.checks import FloatArray
+from .jit import inlined, kernel
 
 # A family's limits leave out a mass of at most e^-12 below and e^-25 above. The upper tail of a
 # vague arm can be all of a well-known arm's loss.
 LOWER_TAIL = 12.0
 UPPER_TAIL = 25.0
 
+_USUAL_EDGES = 16
 _NODES, _WEIGHTS = legendre.leggauss(8)
 # From a function's values at the nodes to its integrals from each node up to 1.
 _INTEGRALS = -legendre.legval(
@@ -65,14 +67,39 @@ def best_and_loss(posteriors: Posteriors) -> tuple[FloatArray, FloatArray]:
 
 def _edges(posteriors: Posteriors) -> FloatArray:
     """By game and edge. A game that needs fewer panels ends in empty ones."""
-    edge, end = posteriors.low.max(axis=0), posteriors.high.max(axis=0)
-    edges, least = [edge], 4.5 * posteriors.width
-    while (edge < end).any():
-        spans = np.maximum(0.75 * np.abs(posteriors.centre - edge), least)
-        spans[posteriors.high < edge] = np.inf
-        shortest = spans.min(axis=0)
-        # The highest of many like arms is narrower than any one of them.
-        crowding = ((shortest / spans) ** 8).sum(axis=0) ** (1 / 8)
-        edge = np.minimum(edge + shortest / crowding, end)
-        edges.append(edge)
-    return np.array(edges).T
+    centre, width, low, high = (np.array(part.T, order="C") for part in posteriors[1:5])
+    edges = np.empty((len(low), _USUAL_EDGES))
+    while (count := _place_edges(centre, width, low, high, edges)) > edges.shape[1]:
+        edges = np.empty((len(edges), count))
+    return edges[:, :count]
+
+
+@kernel
+def _place_edges(
+    centre: FloatArray, width: FloatArray, low: FloatArray, high: FloatArray, edges: FloatArray
+) -> int:
+    """By game and arm. Returns the most that a game has, even if there was no room for them."""
+    most = 1
+    for game in range(len(edges)):
+        edge = end = -np.inf
+        for arm in range(low.shape[1]):
+            edge, end = max(edge, low[game, arm]), max(end, high[game, arm])
+        edges[game], count = edge, 1
+        while edge < end:
+            edge = min(edge + _panel(centre[game], width[game], high[game], edge), end)
+            edges[game, count:], count = edge, count + 1
+        most = max(most, count)
+    return most
+
+
+@inlined
+def _panel(centre: FloatArray, width: FloatArray, high: FloatArray, edge: float) -> float:
+    """The highest of many like arms is narrower than any one of them: hence the `crowding`."""
+    shortest, crowding = np.inf, 0.0
+    for arm in range(len(centre)):
+        if high[arm] >= edge:
+            span = max(0.75 * abs(centre[arm] - edge), 4.5 * width[arm])
+            if span < shortest:
+                shortest, crowding = span, crowding * (span / shortest) ** 8
+            crowding += (shortest / span) ** 8
+    return float(shortest / crowding ** (1 / 8))

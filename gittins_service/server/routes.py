@@ -13,7 +13,6 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from ..core.models import Model
 from ..core.results import Allocation, Answer, Choice, Comparison, TableInfo, TableList
 from ..engine import Engine
-from ..interface.records import RECORD_TYPE
 from ..interface.requests import AllocateRequest, ChooseRequest, CompareRequest
 from .api import examples, handlers, openapi, uploads
 from .api.handlers import IndexRequest
@@ -57,8 +56,7 @@ def add_policy_routes(app: FastAPI, dispatcher: Dispatcher) -> None:
     @post("/v1/index", IndexRequest, None)
     async def index_batch(request: Request) -> Response:
         """The indices of many states under one policy."""
-        is_record = request.headers.get("content-type", "").lower().startswith(RECORD_TYPE)
-        handler = handlers.index_record if is_record else handlers.index_many
+        handler = handlers.for_batch(request.headers.get("content-type", ""))
         return await dispatcher.answer(request, handler)
 
     @post("/v1/choose", ChooseRequest, Choice)

@@ -2,7 +2,6 @@
 
 import codecs
 import itertools
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
@@ -57,18 +56,22 @@ def parse_body(body: bytes) -> dict[str, Any]:
         ) from None
     if not isinstance(fields, dict):
         checks.refuse(fields, "body", "a JSON object")
-    if len(body) <= _SMALL_BODY and isinstance(policy := fields.get("policy"), dict):
-        with suppress(InvalidInputError):  # the request refuses it, in its place
-            fields["policy"] = _known_policy(policy)
+    if len(body) <= _SMALL_BODY:
+        _reuse_policy(fields)
     return fields
 
 
-def _known_policy(settings: dict[str, Any]) -> Policy:
+def _reuse_policy(fields: dict[str, Any]) -> None:
+    if not isinstance(settings := fields.get("policy"), dict):
+        return
     if (policy := _policies.get(key := repr(settings))) is None:
         if len(_policies) >= _MOST_POLICIES:
             _policies.clear()
-        policy = _policies[key] = policy_from_json(settings)
-    return policy
+        try:
+            policy = _policies[key] = policy_from_json(settings)
+        except InvalidInputError:  # the request refuses it, in its place
+            return
+    fields["policy"] = policy
 
 
 def parse_record(body: bytes) -> dict[str, Any]:
@@ -77,6 +80,7 @@ def parse_record(body: bytes) -> dict[str, Any]:
         if isinstance(text := fields.get("policy"), str | bytes) and len(text) <= _SMALL_BODY:
             encoded = text.encode() if isinstance(text, str) else text
             fields["policy"] = from_json(encoded, catch_duplicate_keys=True)
+            _reuse_policy(fields)
     except ValueError as error:
         reason = f"is not a valid .npy record: {str(error)[:LONGEST_FIELD]}"
         raise InvalidInputError("body", reason) from None

@@ -13,8 +13,9 @@ from ...core.models import Model
 from ...core.results import Answer, to_json
 from ...engine import Engine
 from ...engine.allocation import allocate_batch, without_solving
+from ...interface.plain_games import game_to_choose_in
 from ...interface.records import RECORD_TYPE, SOURCES, to_record
-from ...interface.requests import AllocateRequest, ChooseRequest, CompareRequest
+from ...interface.requests import AllocateRequest, CompareRequest
 from ...policies.registry import AnyPolicy
 from .arguments import check_batch_shape, parse_body, parse_index_query, parse_record
 
@@ -65,6 +66,10 @@ def index_record(engine: Engine, body: bytes) -> Reply:
     )
 
 
+def for_batch(content_type: str) -> Handler:
+    return index_record if content_type.lower().startswith(RECORD_TYPE) else index_many
+
+
 def _indices(engine: Engine, arguments: dict[str, Any]) -> Answer:
     own = {name: arguments.pop(name) for name in IndexRequest.model_fields if name in arguments}
     check_batch_shape(arguments)
@@ -76,7 +81,7 @@ def _indices(engine: Engine, arguments: dict[str, Any]) -> Answer:
 
 
 def choose(engine: Engine, body: bytes) -> Reply:
-    choice = engine.choose_checked(ChooseRequest(**parse_body(body)).game)
+    choice = engine.choose_checked(game_to_choose_in(parse_body(body)))
     return Reply(to_json(choice), Counter(choice.sources.values()))
 
 

@@ -32,10 +32,10 @@ _LOOP_SOLVER_BUDGET = 1e5  # a kernel cannot read the clock
 _AT_ONCE_BYTES = 1_000
 _LOOP_BYTES = 8_000
 
-_SHORTCUTS: dict[str, Handler] = {
-    "/v1/index": handlers.index_many,
-    "/v1/choose": handlers.choose,
-    "/v1/allocate": handlers.allocate_briefly,
+_SHORTCUTS: dict[str, tuple[Handler, int]] = {  # with the most bytes that each takes
+    "/v1/index": (handlers.index_many, _LOOP_BYTES),
+    "/v1/choose": (handlers.choose, _LOOP_BYTES),
+    "/v1/allocate": (handlers.allocate_briefly, _AT_ONCE_BYTES),
 }
 
 
@@ -63,10 +63,10 @@ class Dispatcher:
             path, method, reply = scope.get("path", ""), scope.get("method"), None
             if method == "GET" and path.startswith(_LOOKUP_PREFIX):
                 reply, path = self._look_up(path, scope["query_string"]), LOOKUP_PATH
-            elif method == "POST" and path in _SHORTCUTS and self._is_small(scope):
+            elif method == "POST" and (handler := self._brief_handler(scope)):
                 first = await _first_message(receive, self._settings.stall_seconds)
                 if first and "body" in first and not first.get("more_body"):
-                    reply = await self._try_briefly(path, first["body"], scope)
+                    reply = await self._try_briefly(handler, first["body"], scope)
                 receive = _again(first, receive)
             if reply is None:
                 return await app(scope, receive, send)
@@ -84,16 +84,26 @@ class Dispatcher:
                 return handlers.index_one(path[len(_LOOKUP_PREFIX) :], self._quick, query)
         return None
 
-    def _is_small(self, scope: Scope) -> bool:
-        headers, most = dict(scope["headers"]), min(_AT_ONCE_BYTES, self._settings.max_body_bytes)
-        is_json = b"npy" not in headers.get(b"content-type", b"").lower()
-        return is_json and 0 < int(headers.get(b"content-length", 0)) <= most
+    def _brief_handler(self, scope: Scope) -> Handler | None:
+        if scope["path"] not in _SHORTCUTS:
+            return None
+        (handler, most), headers = _SHORTCUTS[scope["path"]], dict(scope["headers"])
+        if (
+            not 0
+            < int(headers.get(b"content-length", 0))
+            <= min(most, self._settings.max_body_bytes)
+        ):
+            return None
+        if handler is handlers.index_many:
+            return handlers.for_batch(headers.get(b"content-type", b"").decode("latin-1"))
+        return handler
 
-    async def _try_briefly(self, path: str, body: bytes, scope: Scope) -> Reply | None:
+    async def _try_briefly(self, handler: Handler, body: bytes, scope: Scope) -> Reply | None:
         try:
-            if path == "/v1/allocate":  # as long as twenty lookups
-                return await self._answer_in_turn(_SHORTCUTS[path], body)
-            return self._answer_briefly(_SHORTCUTS[path], body)
+            # An allocation takes as long as twenty lookups.
+            if len(body) > _AT_ONCE_BYTES or handler is handlers.allocate_briefly:
+                return await self._answer_in_turn(handler, body)
+            return self._answer_briefly(handler, body)
         except GittinsError as error:
             scope["is_slow"] = isinstance(error, SolverLimitError)
             return None
