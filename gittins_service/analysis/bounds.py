@@ -9,6 +9,7 @@ take the divergence to the best arm's law, and Burnetas and Katehakis take K_inf
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,6 +105,18 @@ def family_lower_bounds(family: type[States], means: FloatArray, noise: Floats) 
     return LowerBounds(constant, constant)
 
 
+@lru_cache
+def _misses(arms: int, horizon: int) -> float:
+    """The K-strategy bound's sum over the rounds, which does not depend on the means."""
+    f, edges = (
+        _K_STRATEGY.explore,
+        np.unique(np.geomspace(arms, max(horizon, arms), _STRETCHES).round()),
+    )
+    first, last = edges[:-1].astype(np.int64), edges[1:].astype(np.int64) - 1
+    terms = np.ceil(f(last) * np.log(last)) * np.exp(-f(first))
+    return float(4 * math.e * np.diff(edges) @ terms)
+
+
 def k_strategy_bound(means: FloatArray, horizon: int) -> float:
     """The most expected regret that the K-strategy can have on Bernoulli arms.
 
@@ -114,9 +127,7 @@ def k_strategy_bound(means: FloatArray, horizon: int) -> float:
         return 2.0 * (len(means) - 1) * best
     worse = means[best - means > _SAME_MEAN]
     gaps, f = best - worse, _K_STRATEGY.explore
-    edges = np.unique(np.geomspace(len(means), max(horizon, len(means)), _STRETCHES).round())
-    first, last = edges[:-1].astype(np.int64), edges[1:].astype(np.int64) - 1
-    misses = 4 * math.e * np.diff(edges) @ (np.ceil(f(last) * np.log(last)) * np.exp(-f(first)))
+    misses = _misses(len(means), horizon)
     leading = f(horizon) / Bernoulli.divergence(worse, best, 0)
     variance = np.minimum(worse * (1 - worse), best * (1 - best))
     constant = 1 / (8 * gaps**2 * np.where(worse > 0, variance, np.inf) ** 2)

@@ -54,26 +54,30 @@ def _writing_seconds(horizon: int) -> float:
     return seconds(write, 3)
 
 
-def _report_build(horizon: int, prior: tuple[float, float], core_seconds: float, note: str) -> None:
+def _report_build(
+    horizon: int, prior: tuple[float, float], core_seconds: float, note: str, baseline: float
+) -> None:
     work = f"Table, horizon {horizon:,}, prior {prior[0]:g},{prior[1]:g}, a state a core ({note})"
-    report(
-        work,
-        core_seconds / states_up_to(horizon),
-        "bisection",
-        _bisection_per_state(horizon, prior),
-    )
+    report(work, core_seconds / states_up_to(horizon), "bisection", baseline)
+
+
+def _build_in_turn(prior: tuple[float, float], *jobs: int) -> list[float]:
+    """Median seconds: on each number of cores, and then for the baseline. They take turns."""
+    times = [
+        [*(_build_seconds(1000, prior, each) for each in jobs), _bisection_per_state(1000, prior)]
+        for _ in range(3)
+    ]
+    return [*map(statistics.median, zip(*times, strict=True))]
 
 
 def build() -> None:
-    uniform = (1.0, 1.0)
-    times = [[_build_seconds(1000, uniform, jobs) for jobs in (1, 2)] for _ in range(3)]
-    one_core, two_cores = map(statistics.median, zip(*times, strict=True))
-    _report_build(1000, uniform, one_core, f"{duration(one_core)} on 1 core")
+    one_core, two_cores, baseline = _build_in_turn((1.0, 1.0), 1, 2)
+    _report_build(1000, (1.0, 1.0), one_core, f"{duration(one_core)} on 1 core", baseline)
     report("The same table on 2 cores", two_cores, "1 core", one_core)
     report("The same table on 2 cores", two_cores, "writing its bytes", _writing_seconds(1000))
-    for horizon, prior in [(1000, (0.5, 0.5)), (1000, (2.0, 98.0))]:
-        taken = _build_seconds(horizon, prior, CORES)
-        _report_build(horizon, prior, taken * CORES, f"{duration(taken)} on {CORES} cores")
+    for prior in (0.5, 0.5), (2.0, 98.0):
+        taken, baseline = _build_in_turn(prior, 1)
+        _report_build(1000, prior, taken, f"{duration(taken)} on 1 core", baseline)
     _build_discounted()
 
 
@@ -117,7 +121,8 @@ def _build_command(horizon: int) -> None:
     if process.returncode:
         sys.exit("the build failed")
     note = f"{duration(taken)} on {CORES} cores, {peak * 1024 / 1e6:.0f} MB resident"
-    _report_build(horizon, (1.0, 1.0), taken * CORES, f"`gittins build`: {note}")
+    baseline = _bisection_per_state(horizon, (1.0, 1.0))
+    _report_build(horizon, (1.0, 1.0), taken * CORES, f"`gittins build`: {note}", baseline)
 
 
 def solve() -> None:

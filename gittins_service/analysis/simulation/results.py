@@ -89,9 +89,10 @@ class BlockResult(NamedTuple):
 
 def combine(policy: Policy, points: IntArray, blocks: list[BlockResult]) -> PolicyResult:
     means, variances, each_regrets, total_pulls, discounted, endings = zip(*blocks, strict=True)
-    sizes, regrets = [*map(len, each_regrets)], np.concatenate(each_regrets)
-    mean = np.average(means, axis=0, weights=sizes)
-    variance = np.average(np.add(variances, (np.array(means) - mean) ** 2), axis=0, weights=sizes)
+    regrets = np.concatenate(each_regrets)
+    shares = np.array([[len(each) / len(regrets)] for each in each_regrets])
+    mean = (shares * means).sum(axis=0)
+    variance = (shares * (variances + (means - mean) ** 2)).sum(axis=0)
     freedom = len(regrets) - 1 or np.nan
     error = np.sqrt(variance / freedom)
     worth = None if discounted[0] is None else np.concatenate(discounted)
