@@ -24,7 +24,7 @@ class Curves(NamedTuple):
     following: NDArray[np.int8]  # the same, for the next knot that is known
 
 
-class Game(NamedTuple):
+class Known(NamedTuple):
     """One game's known knots, by arm, in order."""
 
     counts: IntArray
@@ -33,9 +33,9 @@ class Game(NamedTuple):
     indices: FloatArray
 
     @staticmethod
-    def for_arms(arms: int) -> "Game":
+    def for_arms(arms: int) -> "Known":
         shape = arms, KNOTS
-        return Game(np.empty(arms, np.int64), np.empty(shape, np.int64), *np.empty((2, *shape)))
+        return Known(np.empty(arms, np.int64), np.empty(shape, np.int64), *np.empty((2, *shape)))
 
 
 def extra_pulls(batch: IntArray) -> FloatArray:
@@ -47,30 +47,30 @@ def extra_pulls(batch: IntArray) -> FloatArray:
 
 
 @inlined
-def row_of(curves: Curves, number: int) -> int:
+def row_of(curves: Curves, game: int) -> int:
     """A game's, in `extra`."""
-    return min(number, len(curves.extra) - 1)
+    return min(game, len(curves.extra) - 1)
 
 
 @inlined
-def gather(curves: Curves, number: int, game: Game) -> None:
+def gather(curves: Curves, game: int, known: Known) -> None:
     """A pull is reached only through those before it, so an index that rises gains nothing."""
-    extra = curves.extra[row_of(curves, number)]
-    for arm in range(len(game.counts)):
+    extra = curves.extra[row_of(curves, game)]
+    for arm in range(len(known.counts)):
         knot, count, index = 0, 0, HUGE
         while knot < len(extra):
             at, place = unsigned(knot), unsigned(count)
-            index = max(min(curves.indices[at, arm, number], index), -HUGE)
-            game.knots[arm, place], game.extra[arm, place] = knot, extra[at]
-            game.indices[arm, place] = index
-            knot, count = curves.following[at, arm, number], count + 1
-        game.counts[arm] = count
+            index = max(min(curves.indices[at, arm, game], index), -HUGE)
+            known.knots[arm, place], known.extra[arm, place] = knot, extra[at]
+            known.indices[arm, place] = index
+            knot, count = curves.following[at, arm, game], count + 1
+        known.counts[arm] = count
 
 
 @inlined
-def _crossing(game: Game, arm: int, level: float) -> tuple[int, float]:
+def _crossing(known: Known, arm: int, level: float) -> tuple[int, float]:
     """The known knot after which the curve falls to the level, or -1; and the pulls until then."""
-    curve, extra, last = game.indices[arm], game.extra[arm], unsigned(game.counts[arm] - 1)
+    curve, extra, last = known.indices[arm], known.extra[arm], unsigned(known.counts[arm] - 1)
     if curve[0] <= level:
         return -1, 0.0
     if curve[last] > level:
@@ -84,35 +84,35 @@ def _crossing(game: Game, arm: int, level: float) -> tuple[int, float]:
 
 
 @inlined
-def pulls_above(game: Game, arm: int, level: float) -> float:
+def pulls_above(known: Known, arm: int, level: float) -> float:
     """How many pulls an arm takes before its index is down to the level."""
-    return _crossing(game, arm, level)[1]
+    return _crossing(known, arm, level)[1]
 
 
 @inlined
 def add_knots(
-    curves: Curves, number: int, game: Game, arm: int, level: float, wanted: IntArray, count: int
+    curves: Curves, game: int, known: Known, arm: int, level: float, wanted: IntArray, count: int
 ) -> int:
     """Where the arm crosses the level, unless its knots there are neighbours.
 
     Each goes in `wanted` as its knot, arm and game, from column `count` on. Returns the new count.
     """
-    place, pulls = _crossing(game, arm, level)
+    place, pulls = _crossing(known, arm, level)
     if place < 0:
         return count
     before, end, extra = (
-        game.knots[arm, place],
-        game.knots[arm, place + 1],
-        curves.extra[row_of(curves, number)],
+        known.knots[arm, place],
+        known.knots[arm, place + 1],
+        curves.extra[row_of(curves, game)],
     )
     near, middle = end - 1, (before + end) // 2
     while near > before and extra[near] >= pulls:
         near -= 1
-    if game.counts[arm] == 2:  # a straight line is usually close; if it was not, halve as well
+    if known.counts[arm] == 2:  # a straight line is usually close; if it was not, halve as well
         middle = near
     for knot in (min(middle, near), near, near + 1, max(middle, near + 1)):
         if before < knot < end:
-            curves.following[before, arm, number], curves.following[knot, arm, number] = knot, end
-            wanted[0, count], wanted[1, count], wanted[2, count] = knot, arm, number
+            curves.following[before, arm, game], curves.following[knot, arm, game] = knot, end
+            wanted[0, count], wanted[1, count], wanted[2, count] = knot, arm, game
             before, count = knot, count + 1
     return count

@@ -22,6 +22,8 @@ _WHOLE = 1.5 * 2**52  # a sum with this is rounded to a whole number, which its 
 # In each, the next term would be under 1e-16 of the first.
 _ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_STIRLING_SERIES = -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
+_STIRLING_FROM = 8  # the next term is then 1e-14
 
 
 @inlined
@@ -78,6 +80,25 @@ def exp_in_lanes(x: float) -> float:
     rest = multiply_add(doublings, -_LOG_TWO[1], multiply_add(doublings, -_LOG_TWO[0], x))
     power = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
     return float(polynomial(rest, _EXP_SERIES) * power)
+
+
+@unfused
+def log(x: float) -> float:
+    """`log_in_lanes`, where x is not near 1, or the digits of a small result do not matter."""
+    return log_in_lanes(x, x - 1)
+
+
+@unfused
+def stirling_error(a: float) -> float:
+    """log Gamma(a), less Stirling's formula. A small a is first moved up."""
+    moved = a if a >= _STIRLING_FROM else a + _STIRLING_FROM
+    inverse, product = 1 / moved, 1.0
+    error = inverse * polynomial(inverse * inverse, _STIRLING_SERIES)
+    if a < _STIRLING_FROM:
+        for step in range(_STIRLING_FROM):
+            product *= (a + step) * inverse
+        error -= (a - 0.5) * log(a * inverse) + log(product) + _STIRLING_FROM
+    return error
 
 
 @inlined

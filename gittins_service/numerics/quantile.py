@@ -17,7 +17,7 @@ import numpy as np
 
 from ..core.checks import FloatArray, Floats, flat
 from ..core.deadline import pieces
-from .elementary import exp_in_lanes, log_in_lanes, multiply_add, polynomial
+from .elementary import exp_in_lanes, log, log_in_lanes, multiply_add, stirling_error
 from .jit import brief_kernel, inlined, kernel, unfused, unsigned
 from .scipy_quantile import quantile_by_scipy
 
@@ -27,8 +27,6 @@ _LONGEST_STEP = 40.0  # in log-odds, so that no search underflows
 _MOST_STEPS, _MOST_TERMS = 12, 300
 _ROUGH, _FINE = 1e-4, 1e-14  # the fraction's last term, relatively: at the first step, and later
 _LAST_STEP = 1e-3  # in deviations; the error left is its fourth power
-_STIRLING_SERIES = -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
-_STIRLING_FROM = 8
 
 _RUN = 32  # states that go through each step together
 _FIRST_PIECE = 4096
@@ -37,24 +35,6 @@ Three: TypeAlias = tuple[float, float, float]
 Goal: TypeAlias = Three  # alpha, beta, and the log of the tail less the density's at the mean
 Point: TypeAlias = Three  # x, y and the excess; NaN once the search is over
 Fraction: TypeAlias = Three  # its sum so far, and the two factors that Steed's method carries
-
-
-@unfused
-def _log(x: float) -> float:
-    return log_in_lanes(x, x - 1)
-
-
-@unfused
-def _stirling_error(a: float) -> float:
-    """log Gamma(a), less Stirling's formula. A small a is first moved up."""
-    moved = a if a >= _STIRLING_FROM else a + _STIRLING_FROM
-    inverse, product = 1 / moved, 1.0
-    error = inverse * polynomial(inverse * inverse, _STIRLING_SERIES)
-    if a < _STIRLING_FROM:
-        for step in range(_STIRLING_FROM):
-            product *= (a + step) * inverse
-        error -= (a - 0.5) * _log(a * inverse) + _log(product) + _STIRLING_FROM
-    return error
 
 
 @unfused
@@ -69,9 +49,9 @@ def _point(goal: Goal, ones: float, zeros: float) -> Point:
 def _start(alpha: float, beta: float, upper_tail: float) -> tuple[Goal, Point]:
     """At Paulson's approximation. Below the median, the search is for 1 - x."""
     a, b = (alpha, beta) if upper_tail <= 0.5 else (beta, alpha)
-    log_tail = _log(min(upper_tail, 1 - upper_tail))
-    errors = _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)
-    goal = a, b, log_tail - _log(a * b / (2 * math.pi * (a + b))) / 2 - errors
+    log_tail = log(min(upper_tail, 1 - upper_tail))
+    errors = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
+    goal = a, b, log_tail - log(a * b / (2 * math.pi * (a + b))) / 2 - errors
     root = math.sqrt(-2 * log_tail)
     z = root - (2.30753 + 0.27061 * root) / (1 + root * (0.99229 + 0.04481 * root))  # Hastings'
     p, q = 1 - 1 / (9 * max(a, _LEAST_PARAMETER)), 1 - 1 / (9 * max(b, _LEAST_PARAMETER))
@@ -108,7 +88,7 @@ def _step(goal: Goal, point: Point, fraction: Fraction) -> tuple[Point, bool]:
     per_a, per_b = 1 / a, 1 / b
     fall = a * log_in_lanes(x * total * per_a, excess * per_a)
     fall += b * log_in_lanes(y * total * per_b, -excess * per_b)
-    newton, curvature = (fall - _log(hazard) - log_tail) / hazard, total * x * y
+    newton, curvature = (fall - log(hazard) - log_tail) / hazard, total * x * y
     second = (hazard - excess) / 2
     third = (2 * second * (2 * hazard - excess) - curvature) / 6
     correction = newton * (newton * (2 * second * second - third) - second)

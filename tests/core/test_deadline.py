@@ -14,7 +14,7 @@ from tests.support.processes import wait_until
 STATES, ONES = np.arange(2000), np.ones(98, int)
 ARMS = {"A": {"successes": 3}, "B": {"failures": 1}}
 WORK = {
-    "quantiles": lambda: Engine().index(BayesUCB(), 5000, STATES, 1),
+    "quantiles": lambda: Engine().index(BayesUCB(), 9000, np.arange(8000), 1),
     "k-inf": lambda: Engine().index(
         KInf(), 9000, STATES, 1, values=ONES.cumsum() / 99, counts=ONES
     ),
@@ -48,7 +48,7 @@ def test_pieces_cover_each_item_once(count):
 
 @pytest.mark.parametrize(
     "call",
-    ["solve_index(1000, 1000, size)", "Engine().index(policy, size, numpy.arange(size // 2), 0)"],
+    ["solve_index(1000, 1000, size)", "Engine().index(policy, 2, numpy.zeros(size // 2), 0)"],
 )
 def test_ctrl_c_stops_minutes_of_work(call):
     program = f"""

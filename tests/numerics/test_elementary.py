@@ -11,6 +11,7 @@ log1p = numba.njit(lambda x: elementary.log1p(x))
 expm1 = numba.njit(lambda x: elementary.expm1(x))
 log_in_lanes = numba.njit(lambda x, less_one: elementary.log_in_lanes(x, less_one))
 exp_in_lanes = numba.njit(lambda x: elementary.exp_in_lanes(x))
+stirling_error = numba.njit(lambda x: elementary.stirling_error(x))
 
 
 def is_close(found, exact):
@@ -41,3 +42,11 @@ def test_exp_neither_overflows_nor_underflows():
         exp_in_lanes(-700.0),
         exp_in_lanes(700.0),
     ]
+
+
+@given(st.floats(-100, 13).map(lambda power: 10**power) | st.floats(0.1, 20))
+def test_stirlings_error(x):
+    with mpmath.workdps(50):
+        formula = (mpmath.mpf(x) - 0.5) * mpmath.log(x) - x + mpmath.log(2 * mpmath.pi) / 2
+        exact = mpmath.loggamma(x) - formula
+    assert abs(stirling_error(x) - exact) <= 2e-14 * max(exact, 1)

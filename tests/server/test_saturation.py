@@ -203,8 +203,8 @@ def test_a_helper_that_does_not_stop_is_replaced(hasty):
 
 
 def test_the_event_loop_hands_on_a_small_request_that_takes_long(patient):
-    policy = {"name": "bayes-ucb", "prior": [9e5, 1e12]}
-    body = {"policy": policy, "t": 2000, "successes": [*range(1500)], "failures": 0}
+    policy = {"name": "bayes-ucb", "prior": [9e5, 1e12]}  # whose medians are slow
+    body = {"policy": policy, "t": 2, "successes": [0, 1] * 750, "failures": 0}
     content = json.dumps(body, separators=",:")
     assert len(content) < 8000
     (helper,) = patient.pool()
@@ -212,7 +212,7 @@ def test_the_event_loop_hands_on_a_small_request_that_takes_long(patient):
     for _ in range(5):
         response = httpx2.post(f"{patient}/v1/index", content=content, timeout=60)
     assert sum(helper.cpu_times()[:2]) > before
-    expected = Engine().index(BayesUCB(prior=(9e5, 1e12)), 2000, range(1500), 0).index
+    expected = Engine().index(BayesUCB(prior=(9e5, 1e12)), 2, [0, 1] * 750, 0).index
     assert response.json()["index"] == expected.tolist()
 
 

@@ -44,11 +44,8 @@ class _Games(NamedTuple):
 def _rank(games: _Games, provider: CompiledProvider, lookups: Lookups, argument: Any) -> bool:
     """`core.rank`, into `lookups.found`. Returns whether the provider had every index."""
     (alpha, beta, arguments), (a, b) = lookups.states, games.prior
-    zeros, ones, pulls = (
-        games.tally.counts[0].flat,
-        games.tally.counts[1].flat,
-        games.tally.pulls.flat,
-    )
+    zeros, ones = games.tally.counts[0].flat, games.tally.counts[1].flat
+    pulls, found = games.tally.pulls.flat, lookups.found
     unplayed = 0
     for state in range(len(alpha)):
         alpha[state], beta[state] = a + ones[state], b + zeros[state]
@@ -57,10 +54,8 @@ def _rank(games: _Games, provider: CompiledProvider, lookups: Lookups, argument:
     if not compiled_fill(provider, lookups, len(alpha)):
         return False
     for state in range(len(alpha) if unplayed else 0):
-        index = lookups.found[state]
-        lookups.found[state] = (
-            min(index, _LARGEST) if pulls[state] else np.nextafter(index, math.inf)
-        )
+        index = found[state]
+        found[state] = min(index, _LARGEST) if pulls[state] else np.nextafter(index, math.inf)
     return True
 
 
@@ -80,9 +75,8 @@ def _play(
     """
     mark = 0
     for t in range(start, start + len(arguments)):
-        if (t > start or not is_ranked) and not _rank(
-            games, provider, lookups, arguments[t - start]
-        ):
+        is_given = is_ranked and t == start
+        if not (is_given or _rank(games, provider, lookups, arguments[t - start])):
             return t
         core.pick(priority, games.runs, games.tally.keys, t, games.chosen, games.scratch)
         if games.discount >= 0:
@@ -113,9 +107,8 @@ class CompiledRounds(Rounds):
         lookups = Lookups.of(*np.empty((2, states)), np.empty(states, kind))
         priority, t, is_ranked = lookups.found.reshape(self.pulls.shape), 0, False
         while t < marks[-1]:
-            rounds = np.arange(
-                t, min(t + (1 if is_ranked else 1 + _STATES_A_CALL // states), marks[-1])
-            )
+            at_once = 1 if is_ranked else 1 + _STATES_A_CALL // states
+            rounds = np.arange(t, min(t + at_once, marks[-1]))
             arguments = np.full(len(rounds), schedule(rounds), kind)
             t = _play(games, provider, lookups, priority, t, arguments, is_ranked)
             if is_ranked := t <= rounds[-1]:

@@ -16,6 +16,7 @@ from ...core.deadline import Flag
 from ...numerics.elementary import fused_multiply_add
 from ...numerics.jit import inlined, kernel
 from ...numerics.lanes import (
+    count_above,
     count_up,
     if_above,
     keep_rolled,
@@ -104,14 +105,20 @@ def _step_back(rows: Rows, low: int, choosing: int, high: int, level: _Level) ->
 
 
 @inlined
-def _move_low(rows: Rows, low: int, last_row: int, level: _Level) -> int:
+def _all_retire(rows: Rows, group: int, level: _Level) -> bool:
+    """Each row is looked at: after jumps, unlikely rows retire even above rows that play."""
+    return bool(count_above(level.rounds, load_eight(rows.slope, group)) == 0)
+
+
+@inlined
+def _move_low(rows: Rows, low: int, high: int, level: _Level) -> int:
     """So that the lowest group retires. Then so will all under it, for the next GROUP levels."""
-    if low > 0 and rows.slope[min(GROUP * low + GROUP - 1, last_row)] < level.rounds:
+    if _all_retire(rows, low, level):
+        return low + (low < high and _all_retire(rows, low + 1, level))
+    if low > 0:
         retire, rounds = _retire(level, _row_numbers(rows, low - 1)), level.rounds
         _store(rows, low - 1, retire, like(retire, rounds), retire + rounds * level.span)
-        return low - 1
-    end_of_next = GROUP * (low + 2) - 1
-    return low + (end_of_next <= last_row and rows.slope[end_of_next] >= level.rounds)
+    return max(low - 1, 0)
 
 
 @inlined
@@ -188,7 +195,7 @@ def bracket(
             pulls, later, rounds = pulls - 1, rounds, rounds + (interest * rounds + unit)
             _step_back(rows, low, choosing, high, _Level(alpha, total + pulls, later, price, span))
         level, high = _Level(alpha, total + pulls, later, price, span), min(high, pulls // GROUP)
-        low = _move_low(rows, low, min(pulls, GROUP * high + GROUP - 1), level)
+        low = _move_low(rows, low, high, level)
         high = _move_high(rows, high, negligible * (share * later + unit), level)
     if low > 0 or high < 0:  # the choice is the same whatever the pulls bring
         return alpha / total, max(price, alpha / total)

@@ -12,6 +12,7 @@ import math
 from typing import NamedTuple
 
 from ...core.checks import FloatArray
+from ...numerics.elementary import stirling_error
 from ...numerics.jit import kernel, unsigned
 from .discounting import rounds_from
 
@@ -43,14 +44,6 @@ class _Band(NamedTuple):
 
 
 @kernel
-def _stirling_error(x: float) -> float:
-    if x < 15:
-        return math.lgamma(x) - (x - 0.5) * math.log(x) + x - 0.5 * math.log(2 * math.pi)
-    square = 1 / (x * x)
-    return (1 / 12 - square * (1 / 360 - square * (1 / 1260 - square / 1680))) / x
-
-
-@kernel
 def _deviance(count: float, expected: float, excess: float) -> float:
     """count log(count / expected) - excess, where the two terms may nearly cancel."""
     ratio = excess / (count + expected)
@@ -66,7 +59,7 @@ def _density(a: float, b: float, price: float, excess: float) -> float:
     """price^a (1 - price)^b / B(a, b), given a - price (a + b). lgamma would lose the digits."""
     total = a + b
     deviance = _deviance(a, total * price, excess) + _deviance(b, total * (1 - price), -excess)
-    correction = _stirling_error(total) - _stirling_error(a) - _stirling_error(b)
+    correction = stirling_error(total) - stirling_error(a) - stirling_error(b)
     return math.sqrt(a * b / (2 * math.pi * total)) * math.exp(max(correction - deviance, -500))
 
 

@@ -79,7 +79,9 @@ def solve_one(
         if stop[0]:
             return math.nan
         lower, upper = max(lower, root), min(upper, chord)
-        if upper <= lower + slack / 2:
+        # From a price within the slack, a tangent's root is far closer than that. From further
+        # off, it may be a whole bracket short.
+        if upper <= lower + (slack / 2 if span <= slack / 2 else slack / 16):
             return min(lower, 1.0)
         span = max(min(abs(root - price) / 2, upper - lower), slack / 2)
         if price - root > 0.3 * (price - mean) and retreat < 1:  # far above, a tangent says little
