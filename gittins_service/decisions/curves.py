@@ -22,6 +22,7 @@ class Curves(NamedTuple):
     extra: FloatArray  # pulls, by game and knot; one row may stand for every game
     indices: FloatArray  # by knot, arm and game, where known
     following: NDArray[np.int8]  # the same, for the next knot that is known
+    fills_gaps: bool  # whether to want every knot around a solution, and not just the nearest
 
 
 class Known(NamedTuple):
@@ -90,6 +91,16 @@ def pulls_above(known: Known, arm: int, level: float) -> float:
 
 
 @inlined
+def _insert(
+    curves: Curves, game: int, arm: int, knots: tuple[int, int, int], wanted: IntArray, count: int
+) -> int:
+    before, knot, after = knots
+    curves.following[before, arm, game], curves.following[knot, arm, game] = knot, after
+    wanted[0, count], wanted[1, count], wanted[2, count] = knot, arm, game
+    return count + 1
+
+
+@inlined
 def add_knots(
     curves: Curves, game: int, known: Known, arm: int, level: float, wanted: IntArray, count: int
 ) -> int:
@@ -110,9 +121,11 @@ def add_knots(
         near -= 1
     if known.counts[arm] == 2:  # a straight line is usually close; if it was not, halve as well
         middle = near
+    if curves.fills_gaps:
+        for knot in range(before + 1, end):
+            count = _insert(curves, game, arm, (knot - 1, knot, end), wanted, count)
+        return count
     for knot in (min(middle, near), near, near + 1, max(middle, near + 1)):
         if before < knot < end:
-            curves.following[before, arm, game], curves.following[knot, arm, game] = knot, end
-            wanted[0, count], wanted[1, count], wanted[2, count] = knot, arm, game
-            before, count = knot, count + 1
+            before, count = knot, _insert(curves, game, arm, (before, knot, end), wanted, count)
     return count

@@ -21,7 +21,7 @@ from .level import Rules, fill_to_level
 FEWEST_OUTCOMES = 12  # for a lead that leaves no doubt; fewer say more about the prior
 _LEAST_SHARE = 1e-9  # of an arm's evidence; less would be lost in rounding
 _CLEAR_LEAD = 3  # posterior deviations
-_FEW_CURVES = 64  # up to here, reading every knot is quicker than more calls
+_FEW_CURVES = 64  # up to here, reading more knots is quicker than making more calls
 _LEAST_KNOWN = 0.01  # pulls, as a share of the batch
 
 
@@ -55,8 +55,8 @@ def fill_batch(
     """
     extra, (arms, games) = extra_pulls(batch), leaders.shape
     shape = (knots := extra.shape[1]), arms, games
-    curves = Curves(extra, np.empty(shape), np.empty(shape, np.int8))
-    reads_all = index_of is None or leaders.size <= _FEW_CURVES or knots < 3
+    curves = Curves(extra, np.empty(shape), np.empty(shape, np.int8), leaders.size <= _FEW_CURVES)
+    reads_all = index_of is None or knots < 3
     read = np.arange(knots) if reads_all else np.array([0, knots - 1])
     curves.indices[read] = index(extra.T[read, None])
     curves.following[read] = np.append(read[1:], knots)[:, None, None]
@@ -65,7 +65,10 @@ def fill_batch(
     least.T[:] = floors * batch
     rules = Rules(least, np.ascontiguousarray((leaders & (batch > 1)).T))
     scratch = Known.for_arms(arms), np.zeros((2, arms))
-    unsolved, wanted = np.ones(games, np.bool_), np.empty((3, 3 * leaders.size), np.int64)
+    unsolved, wanted = (
+        np.ones(games, np.bool_),
+        np.empty((3, max(3 * leaders.size, knots * _FEW_CURVES)), np.int64),
+    )
     given = np.empty((games, arms))
     while (count := fill_to_level(curves, rules, *scratch, unsolved, wanted, given)) and index_of:
         knot, arm, game = wanted[:, :count]

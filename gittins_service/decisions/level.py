@@ -138,7 +138,7 @@ def fill_to_level(
 
     `scratch` is 2 by the arms, with zeros in its first row.
     """
-    count = int(np.int64(0))  # a literal would have each step compiled for it too
+    count = int(np.int64(0))  # numba would compile each step once more for a plain 0
     for game in range(len(given)):
         if not unsolved[game]:
             continue

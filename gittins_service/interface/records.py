@@ -17,7 +17,7 @@ from ..core.results import SourceName
 RECORD_TYPE = "application/x-npy"
 SOURCES: tuple[str, ...] = get_args(SourceName)
 
-_LENGTH = slice(8, 10)  # the bytes that give the header's
+_LENGTH = slice(8, 10)  # the bytes that give the header's length
 _ONE_RECORD = "it must hold one whole record, of shape (), with named fields"
 
 

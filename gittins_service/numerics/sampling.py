@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from ..core.checks import FloatArray, Floats
+from ..core.checks import FloatArray, Floats, flat
 from .elementary import exp_in_lanes, log_in_lanes
 from .jit import bound_kernel, brief_kernel, kernel, unfused
 from .uniforms import uniform
@@ -68,5 +68,5 @@ def beta_draws(alpha: Floats, beta: Floats, seed: int | None) -> Floats:
     if not isinstance(alpha, np.ndarray):
         return scalar_sampler()(alpha, float(beta), key, 0)
     draws = np.empty(alpha.shape)
-    draw_each(alpha.ravel(), np.ravel(beta), np.uint64(key), draws.reshape(-1))
+    draw_each(alpha.ravel(), flat(beta, alpha.shape), np.uint64(key), draws.reshape(-1))
     return draws

@@ -44,7 +44,7 @@ class ScalarIndex(NamedTuple):
     """A policy's index of one arm: the formula, at the argument that the schedule gives for `t`."""
 
     formula: ScalarFormula
-    schedule: Schedule | None  # None if the argument is the round's chance
+    schedule: Schedule | None  # None if the argument is the round's seed, with a count of the arms
     never_rises: bool = False  # while its arm is idle; and it is never below the posterior mean
     always_ties: bool = False
 
@@ -78,7 +78,7 @@ class Policy(Model):
     noise: Annotated[Noise, Field(exclude_if=lambda noise: noise is None)] = None
 
     needs: ClassVar[str | None] = None  # the optional method of `States` that its index calls
-    is_random: ClassVar[bool] = False  # its index is drawn from `states.generator()`
+    is_random: ClassVar[bool] = False  # its index depends on `states.seed`
     has_bonus: ClassVar[bool] = True  # its index falls as evidence grows
     has_memory: ClassVar[bool] = False  # it keeps one whole number for each arm, 0 at first
     is_built_in: ClassVar[bool] = False

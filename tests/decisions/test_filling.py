@@ -148,3 +148,10 @@ def test_reading_only_the_knots_that_matter_gives_the_same_shares(floor, largest
     assert fill_batch(*every_knot, index_of) == pytest.approx(fill_batch(*every_knot), abs=1e-12)
     assert sum(read) < 4 * mean.size
     assert (0 < len(read) < 16) == (largest > 2)
+    few = (
+        lambda extra: mean[:, :9] + 1 / np.sqrt(pulls[:, :9] + extra),
+        batch[:9],
+        leaders[:, :9],
+        floor,
+    )
+    assert fill_batch(*few, index_of) == pytest.approx(fill_batch(*few), abs=1e-12)

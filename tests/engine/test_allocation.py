@@ -238,3 +238,12 @@ def test_a_floor_moves_tied_arms_only_when_it_binds(control_share, expected):
     arms = {name: {"successes": 0, "failures": 0} for name in "AB"}
     allocation = Engine().allocate(Greedy(), arms, 1000, control="A", control_share=control_share)
     assert allocation.weights == pytest.approx({"A": expected, "B": 1 - expected})
+
+
+@pytest.mark.parametrize("rivals", [29, 70])
+def test_arms_out_of_reach_take_little_of_the_solvers_budget(rivals):
+    """No shipped table holds an alpha of 0.05."""
+    arms = {f"b{n}": {"failures": 300 + n} for n in range(rivals)}
+    arms["A"] = {"successes": 500, "failures": 500}
+    policy = Gittins(horizon=10**5, prior=(0.05, 1))
+    assert Engine().allocate(policy, arms, 1000).weights["A"] == 1

@@ -20,7 +20,7 @@ from ...numerics.jit import inlined, kernel_with_steps_from
 from ...rewards.family import Prior
 from ...store.provider import CompiledProvider, Lookups, compiled_fill
 from .block import Runs, mean_and_variance
-from .rounds import Rounds, Tally, find_regrets, pull
+from .rounds import Rounds, Tally, find_regrets, present_worth, pull
 
 _STATES_A_CALL = 2**20  # then progress is shown, and Ctrl-C heard
 _LARGEST = sys.float_info.max
@@ -80,9 +80,9 @@ def _play(
             return t
         core.pick(priority, games.runs, games.tally.keys, t, games.chosen, games.scratch)
         if games.discount >= 0:
-            worth = games.discount ** float(t)
             for run in games.runs:
-                games.discounted[run] += worth * games.means[games.chosen[run], run]
+                mean = games.means[games.chosen[run], run]
+                games.discounted[run] += present_worth(games.discount, t, mean)
         pull(games.tally, games.chosen)
         while games.marks[mark] <= t:
             mark += 1

@@ -69,6 +69,11 @@ def regret_of(pulls: IntArray, gaps: FloatArray, run: int) -> float:
     return regret
 
 
+@unfused
+def present_worth(discount: float, t: int, mean: float) -> float:
+    return float(discount ** float(t) * mean)
+
+
 @kernel
 def find_regrets(pulls: IntArray, gaps: FloatArray, regrets: FloatArray) -> None:
     for run in range(len(regrets)):

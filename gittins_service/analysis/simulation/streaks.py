@@ -19,7 +19,7 @@ from ...numerics.jit import bound_kernel, inlined, kernel
 from ...numerics.uniforms import uniform
 from ...rewards.bernoulli import Bernoulli
 from .block import Runs, mean_and_variance
-from .rounds import Rounds, regret_of
+from .rounds import Rounds, present_worth, regret_of
 
 # Arms times runs. With more, the rounds supposed in vain cost more than the calls saved.
 _MOST_STATES = 512
@@ -96,7 +96,9 @@ def _keep(games: _Games, chosen: IntArray, marks: IntArray, discount: float) -> 
             games.successes[arm, run] += _succeeds(games, run, arm, games.pulls[arm, run])
             games.pulls[arm, run] += 1
             if discount >= 0:
-                games.discounted[run] += discount ** float(games.t[run]) * games.means[arm, run]
+                games.discounted[run] += present_worth(
+                    discount, games.t[run], games.means[arm, run]
+                )
             games.t[run] += 1
             if games.t[run] == marks[games.marks_passed[run]]:
                 games.regrets[games.marks_passed[run], run] = regret_of(

@@ -191,7 +191,8 @@ def bracket(
             return math.nan, math.nan
         choosing = int(((price + span) * (total + pulls) - alpha) / GROUP + 1)
         choosing = max(min(choosing, high + 1), low)
-        for _ in range(min(GROUP, pulls - 1)):  # a band that moved at each level would mispredict
+        # The band stays put for some levels, so that the CPU can predict where the loops end.
+        for _ in range(min(GROUP, pulls - 1)):
             pulls, later, rounds = pulls - 1, rounds, rounds + (interest * rounds + unit)
             _step_back(rows, low, choosing, high, _Level(alpha, total + pulls, later, price, span))
         level, high = _Level(alpha, total + pulls, later, price, span), min(high, pulls // GROUP)

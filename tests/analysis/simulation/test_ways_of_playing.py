@@ -52,7 +52,7 @@ def assert_same_as_round_by_round(way, policy, engine, games):
         np.testing.assert_allclose(
             ours.curve.standard_error, plain.curve.standard_error, 1e-9, 1e-12
         )
-        assert (ours.discounted_reward or 0) == pytest.approx(plain.discounted_reward or 0, 1e-12)
+        assert np.array_equal(ours.discounted_rewards, plain.discounted_rewards)
 
 
 @pytest.mark.parametrize(
