@@ -37,10 +37,15 @@ def prepare_axes(axes: list[FloatArray]) -> tuple[Intervals, FloatArray]:
 
 
 @inlined
-def knots_around(intervals: Intervals, stencils: FloatArray, x: float) -> Knots:
+def interval_of(intervals: Intervals, stencils: FloatArray, x: float) -> int:
     """From one axis's intervals and stencils."""
-    interval = unsigned(intervals[unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))])
-    at = stencils[interval + unsigned(x >= stencils[interval, 16])]
+    interval = intervals[unsigned(int((x + _LOG_REACH) * _BINS_PER_UNIT))]
+    return int(interval + (x >= stencils[unsigned(interval), 16]))
+
+
+@inlined
+def knots_in(stencils: FloatArray, interval: int, x: float) -> Knots:
+    at = stencils[unsigned(interval)]
     two = (x - load_four(at, 0)) * (x - load_four(at, 4))
     return int(at[17]), two * ((x - load_four(at, 8)) * load_four(at, 12))
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...core.checks import FloatArray
 from ...numerics.elementary import log_in_lanes
 from ...numerics.jit import brief_kernel, inlined, kernel, unfused
-from ..cubic import Intervals, across_lines, along_line, knots_around
+from ..cubic import Intervals, across_lines, along_line, interval_of, knots_in
 from ..provider import RUN
 
 ERROR_SHARE = 1e-5  # of the smaller of the posterior's deviation and the index
@@ -58,8 +58,8 @@ def _ratio(
     x: float,
     y: float,
 ) -> float:
-    lines = knots_around(intervals[0], stencils[0], x)
-    node, weights = knots_around(intervals[1], stencils[1], y)
+    lines = knots_in(stencils[0], interval_of(intervals[0], stencils[0], x), x)
+    node, weights = knots_in(stencils[1], interval_of(intervals[1], stencils[1], y), y)
     return along_line(across_lines(ratios, lines, node), weights)
 
 

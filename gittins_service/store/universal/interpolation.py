@@ -13,7 +13,7 @@ stands for 1 / (1 - discount) rounds.
 """
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from ...core.checks import FloatArray
 from ...numerics.elementary import exp_in_lanes, log_in_lanes
 from ...numerics.jit import brief_kernel, inlined, kernel, unfused, unsigned
 from ...numerics.lanes import lane
-from ..cubic import Intervals, across_lines, along_line, knots_around
+from ..cubic import Intervals, across_lines, along_line, interval_of, knots_in
 from ..provider import RUN
 
 LEAST_PARAMETER = 0.1
@@ -30,6 +30,9 @@ MOST = 10**9  # alpha, beta or remaining
 ERROR_SHARE = 1.5e-3  # of the larger of the posterior's deviation and index - mean
 
 _MEAN_ROUNDING = 1e-15
+
+Coordinates: TypeAlias = tuple[float, float, float]
+Cell: TypeAlias = tuple[int, int, int]  # the interval on each axis
 
 
 def to_bonus(alpha: FloatArray, beta: FloatArray, index: FloatArray) -> FloatArray:
@@ -51,7 +54,7 @@ def _is_held(alpha: float, beta: float, term: float) -> bool:
 
 
 @unfused
-def _coordinates(alpha: float, beta: float, term: float) -> tuple[float, float, float]:
+def _coordinates(alpha: float, beta: float, term: float) -> Coordinates:
     evidence, rounds, odds = alpha * beta / (alpha + beta), _rounds(term), alpha / beta
     return (
         log_in_lanes(evidence, evidence - 1),
@@ -61,15 +64,21 @@ def _coordinates(alpha: float, beta: float, term: float) -> tuple[float, float, 
 
 
 @inlined
+def _cell(intervals: Intervals, stencils: FloatArray, coordinates: Coordinates) -> Cell:
+    return (
+        interval_of(intervals[0], stencils[0], coordinates[0]),
+        interval_of(intervals[1], stencils[1], coordinates[1]),
+        interval_of(intervals[2], stencils[2], coordinates[2]),
+    )
+
+
+@inlined
 def _bonus(
-    bonuses: NDArray[np.float32],
-    intervals: Intervals,
-    stencils: FloatArray,
-    coordinates: tuple[float, float, float],
+    bonuses: NDArray[np.float32], stencils: FloatArray, cell: Cell, coordinates: Coordinates
 ) -> float:
-    first, plane_weights = knots_around(intervals[0], stencils[0], coordinates[0])
-    lines = knots_around(intervals[1], stencils[1], coordinates[1])
-    node, node_weights = knots_around(intervals[2], stencils[2], coordinates[2])
+    first, plane_weights = knots_in(stencils[0], cell[0], coordinates[0])
+    lines = knots_in(stencils[1], cell[1], coordinates[1])
+    node, node_weights = knots_in(stencils[2], cell[2], coordinates[2])
     values = lane(plane_weights, 0) * across_lines(bonuses[unsigned(first)], lines, node)
     for plane in range(1, 4):
         in_plane = across_lines(bonuses[unsigned(first + plane)], lines, node)
@@ -101,7 +110,8 @@ def read_one(
     """The index, NaN outside the grid, and its error bound."""
     if not _is_held(alpha, beta, term):
         return math.nan, math.nan
-    bonus = _bonus(bonuses, intervals, stencils, _coordinates(alpha, beta, term))
+    at = _coordinates(alpha, beta, term)
+    bonus = _bonus(bonuses, stencils, _cell(intervals, stencils, at), at)
     return _index(alpha, beta, term, bonus)
 
 
@@ -119,10 +129,11 @@ def fill(
     mark: int,
     error_bound: FloatArray,
     scratch: FloatArray,
+    cells: NDArray[np.int16],
 ) -> int:
     """`read_one`'s steps, each over a run of states: the CPU then works on several at once.
 
-    `scratch` is 3 by RUN.
+    `scratch` and `cells` are 3 by RUN.
     """
     filled, (first, second, third) = 0, (scratch[0], scratch[1], scratch[2])
     for start in range(0, len(indices), RUN):
@@ -135,7 +146,12 @@ def fill(
         for state in range(len(found)):
             at = first[state], second[state], third[state]
             is_wanted = not answered_by[state] and _is_held(alpha[state], beta[state], term[state])
-            first[state] = _bonus(bonuses, intervals, stencils, at) if is_wanted else math.inf
+            cell = _cell(intervals, stencils, at) if is_wanted else (-1, -1, -1)
+            cells[0, state], cells[1, state], cells[2, state] = cell
+        for state in range(len(found)):
+            at = first[state], second[state], third[state]
+            cell = cells[0, state], cells[1, state], cells[2, state]
+            first[state] = _bonus(bonuses, stencils, cell, at) if cell[0] >= 0 else math.inf
         for state in range(len(found)):
             answer = _index(alpha[state], beta[state], term[state], first[state])
             second[state], third[state] = answer

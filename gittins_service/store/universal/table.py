@@ -83,14 +83,18 @@ class DiscountedContents(Grid):
         return slice((number - 1) * plane, number * plane)
 
 
+def _scratch() -> tuple[Any, ...]:
+    return np.empty((3, RUN)), np.empty((3, RUN), np.int16)
+
+
 class _CompiledGrid(NamedTuple):
     grid: tuple[Any, ...]
-    scratch: FloatArray
+    scratch: tuple[Any, ...]
     bounds: FloatArray
 
     def fill(self, lookups: Lookups, waiting: int) -> bool:
-        rest = math.inf, lookups.found, lookups.answered_by, 1, self.bounds, self.scratch
-        return fill(*(self.grid + lookups.states + rest)) == waiting
+        rest = math.inf, lookups.found, lookups.answered_by, 1, self.bounds
+        return fill(*(self.grid + lookups.states + rest + self.scratch)) == waiting
 
 
 class UniversalTable(StoredTable[Grid]):
@@ -105,12 +109,12 @@ class UniversalTable(StoredTable[Grid]):
         return bound_kernel(read_one, self._grid, (1.0, 1.0, term))
 
     def fill(self, lookups: Lookups, mark: int, limits: Limits) -> tuple[int, FloatArray]:
-        bound, scratch = np.empty(len(lookups.found)), np.empty((3, RUN))
-        arguments: Any = *self._grid, *lookups.states, *lookups[1:], mark, bound, scratch
+        bound, scratch = np.empty(len(lookups.found)), _scratch()
+        arguments: Any = *self._grid, *lookups.states, *lookups[1:], mark, bound, *scratch
         return fill(*arguments), bound
 
     def compiled(self, states: int, rest: CompiledProvider | None) -> CompiledProvider:
-        return _CompiledGrid(self._grid, np.empty((3, RUN)), np.empty(states))
+        return _CompiledGrid(self._grid, _scratch(), np.empty(states))
 
 
 class DiscountedUniversalTable(UniversalTable):
