@@ -156,7 +156,8 @@ class Normal(MeanStates):
         """The providers have the index for a noise of 1 and a mean of 0."""
         evidence, noise = self.evidence(), self.noise()
         kind: IndexKind = "normal", criterion
-        positive = evidence + (evidence == 0) * 1.0
+        is_known = evidence > 0
+        positive = evidence if checks.every(is_known) else evidence + (evidence == 0) * 1.0
         if not self.shape:
             answer = providers.answer(
                 kind, (float(positive), term), tolerance and tolerance / noise
@@ -165,7 +166,7 @@ class Normal(MeanStates):
             tolerances = None if tolerance is None else tolerance / noise
             answer = _each_within(tolerances, providers, kind, (positive, term))
         bonus = noise * answer.index
-        index = _infinite_unless(evidence > 0, self.posterior_mean() + bonus)
+        index = _infinite_unless(is_known, self.posterior_mean() + bonus)
         bound = noise * answer.error_bound + _ROUNDING * (abs(self.mean) + bonus)
         answer.index, answer.error_bound = (
             (index, bound) if self.shape else map(float, (index, bound))
