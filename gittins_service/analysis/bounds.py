@@ -108,10 +108,8 @@ def family_lower_bounds(family: type[States], means: FloatArray, noise: Floats) 
 @lru_cache
 def _misses(arms: int, horizon: int) -> float:
     """The K-strategy bound's sum over the rounds, which does not depend on the means."""
-    f, edges = (
-        _K_STRATEGY.explore,
-        np.unique(np.geomspace(arms, max(horizon, arms), _STRETCHES).round()),
-    )
+    f = _K_STRATEGY.explore
+    edges = np.unique(np.geomspace(arms, max(horizon, arms), _STRETCHES).round())
     first, last = edges[:-1].astype(np.int64), edges[1:].astype(np.int64) - 1
     terms = np.ceil(f(last) * np.log(last)) * np.exp(-f(first))
     return float(4 * math.e * np.diff(edges) @ terms)

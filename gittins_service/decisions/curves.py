@@ -111,20 +111,16 @@ def add_knots(
     place, pulls = _crossing(known, arm, level)
     if place < 0:
         return count
-    before, end, extra = (
-        known.knots[arm, place],
-        known.knots[arm, place + 1],
-        curves.extra[row_of(curves, game)],
-    )
-    near, middle = end - 1, (before + end) // 2
-    while near > before and extra[near] >= pulls:
-        near -= 1
-    if known.counts[arm] == 2:  # a straight line is usually close; if it was not, halve as well
-        middle = near
+    before, end = known.knots[arm, place], known.knots[arm, place + 1]
     if curves.fills_gaps:
         for knot in range(before + 1, end):
             count = _insert(curves, game, arm, (knot - 1, knot, end), wanted, count)
         return count
+    extra, near = curves.extra[row_of(curves, game)], end - 1
+    while near > before and extra[near] >= pulls:
+        near -= 1
+    # A straight line is usually close. If the first one was not, halve as well.
+    middle = near if known.counts[arm] == 2 else (before + end) // 2
     for knot in (min(middle, near), near, near + 1, max(middle, near + 1)):
         if before < knot < end:
             before, count = knot, _insert(curves, game, arm, (before, knot, end), wanted, count)

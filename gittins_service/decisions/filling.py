@@ -65,11 +65,8 @@ def fill_batch(
     least.T[:] = floors * batch
     rules = Rules(least, np.ascontiguousarray((leaders & (batch > 1)).T))
     scratch = Known.for_arms(arms), np.zeros((2, arms))
-    unsolved, wanted = (
-        np.ones(games, np.bool_),
-        np.empty((3, max(3 * leaders.size, knots * _FEW_CURVES)), np.int64),
-    )
-    given = np.empty((games, arms))
+    unsolved, given = np.ones(games, np.bool_), np.empty((games, arms))
+    wanted = np.empty((3, max(3 * leaders.size, knots * _FEW_CURVES)), np.int64)
     while (count := fill_to_level(curves, rules, *scratch, unsolved, wanted, given)) and index_of:
         knot, arm, game = wanted[:, :count]
         pulls = np.broadcast_to(extra, (games, knots))[game, knot]

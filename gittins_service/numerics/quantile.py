@@ -202,12 +202,9 @@ def new_scratch() -> FloatArray:
 
 
 def one_beta_quantile(alpha: float, beta: float, upper_tail: float) -> float:
-    quantile = search_one(alpha, beta, upper_tail)
-    return (
-        quantile
-        if quantile >= 0
-        else quantile_by_scipy(*np.array([[alpha], [beta], [upper_tail]])).item()
-    )
+    if (quantile := search_one(alpha, beta, upper_tail)) >= 0:
+        return quantile
+    return float(quantile_by_scipy(*np.array([[alpha], [beta], [upper_tail]]))[0])
 
 
 def beta_quantile(alpha: Floats, beta: Floats, upper_tail: Floats) -> Floats:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from ..core.checks import FloatArray, Floats, flat
-from .elementary import exp_in_lanes, log_in_lanes
+from .elementary import exp_in_lanes, log, log_in_lanes
 from .jit import bound_kernel, brief_kernel, kernel, unfused
 from .uniforms import uniform
 
@@ -24,11 +24,10 @@ def _attempt(alpha: float, beta: float, key: np.uint64, place: int, number: int)
     precision = least if least <= 1 else math.sqrt((2 * alpha * beta - total) / (total - 2))
     # Mirrored so that the proposal lies below the mean, and nothing overflows.
     a, b, odds = (alpha, beta, u / (1 - u)) if u < 0.5 else (beta, alpha, (1 - u) / u)
-    offset = log_in_lanes(odds, odds - 1) / precision
+    offset = log(odds) / precision
     ones, scale = a * exp_in_lanes(offset), 1 / total
     log_density = a * offset - total * log_in_lanes((ones + b) * scale, (ones - a) * scale)
-    envelope = 4 * u * (1 - u) * v
-    is_accepted = log_density >= log_in_lanes(envelope, envelope - 1)
+    is_accepted = log_density >= log(4 * u * (1 - u) * v)
     return (ones if u < 0.5 else b) / (ones + b) if is_accepted else -1.0
 
 

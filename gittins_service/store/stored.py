@@ -22,9 +22,7 @@ class StoredTable(ABC, Generic[Kind]):
     name: str  # an answer's `source`
     contents_type: ClassVar[type[Contents]]
     info: TableInfo  # of a table in a user's folder
-    most_term: float = (
-        checks.MAX_COUNT
-    )  # of the states that it holds: rounds remaining, or a discount
+    most_term: float = checks.MAX_COUNT  # rounds remaining, or a discount, that it may hold
 
     def __init__(self, file: TableFile[Kind], budget: MemoryBudget) -> None:
         self.file, self.path, self.kind = file, file.path, KINDS[file.contents.format]

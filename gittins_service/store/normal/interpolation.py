@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
-from ...numerics.elementary import log_in_lanes
+from ...numerics.elementary import log
 from ...numerics.jit import brief_kernel, inlined, kernel, unfused
 from ..cubic import Intervals, across_lines, along_line, interval_of, knots_in
 from ..provider import RUN
@@ -47,7 +47,7 @@ def _is_held(evidence: float, future: float) -> bool:
 @unfused
 def _coordinates(evidence: float, future: float) -> tuple[float, float]:
     x, y = _positions(evidence, future)
-    return log_in_lanes(x, x - 1), log_in_lanes(y, y - 1)
+    return log(x), log(y)
 
 
 @inlined

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.checks import FloatArray
-from ...numerics.elementary import exp_in_lanes, log_in_lanes
+from ...numerics.elementary import exp_in_lanes, log
 from ...numerics.jit import brief_kernel, inlined, kernel, unfused, unsigned
 from ...numerics.lanes import lane
 from ..cubic import Intervals, across_lines, along_line, interval_of, knots_in
@@ -55,12 +55,7 @@ def _is_held(alpha: float, beta: float, term: float) -> bool:
 
 @unfused
 def _coordinates(alpha: float, beta: float, term: float) -> Coordinates:
-    evidence, rounds, odds = alpha * beta / (alpha + beta), _rounds(term), alpha / beta
-    return (
-        log_in_lanes(evidence, evidence - 1),
-        log_in_lanes(rounds, rounds - 1),
-        log_in_lanes(odds, odds - 1),
-    )
+    return log(alpha * beta / (alpha + beta)), log(_rounds(term)), log(alpha / beta)
 
 
 @inlined
